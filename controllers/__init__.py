@@ -1,0 +1,1 @@
+"""Independent controllers that make the host match the specs. They meet only in the store."""

@@ -1,0 +1,1 @@
+"""The machine, for every controller to use: processes, jobs and git."""

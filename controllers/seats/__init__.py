@@ -1,0 +1,1 @@
+"""Seats: the only controller that touches agent processes and their clones."""

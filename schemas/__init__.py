@@ -1,0 +1,1 @@
+"""Types shared by every layer: spec kinds, stored records and API messages."""

@@ -1,0 +1,1 @@
+"""The store, and the rules that every write to it obeys."""
