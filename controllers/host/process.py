@@ -1,0 +1,131 @@
+"""Evidence about processes, and stops that are fenced by pid and start time."""
+
+import os
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+from schemas.process import Evidence, ProcessId
+
+# KILL is not instant: a process must first come back from the kernel and give up its memory.
+_KILL_PATIENCE_SECONDS = 5.0
+_PROBE_ERRORS = (psutil.Error, OSError)
+
+
+def identify(pid: int) -> ProcessId | None:
+    """Name the process that has this pid now. `started` is for comparing; it is not a date."""
+    try:
+        return ProcessId(pid, _started(psutil.Process(pid)))
+    except _PROBE_ERRORS:
+        return None
+
+
+def evidence(process: ProcessId) -> Evidence:
+    try:
+        found = psutil.Process(process.pid)
+        return "present" if _started(found) == process.started and _runs(found) else "absent"
+    except psutil.NoSuchProcess:
+        return "absent"
+    except _PROBE_ERRORS:
+        return "unknown"
+
+
+def end_tree(process: ProcessId, grace_seconds: float) -> Evidence:
+    """Stop a session leader, its descendants and its session: TERM, and after the grace KILL.
+
+    Nothing is reaped, so whoever started the process still gets its exit status.
+    """
+    try:
+        try:
+            leader = psutil.Process(process.pid)
+            if _started(leader) != process.started:
+                # A pid is not given out again while a session still bears it.
+                return "absent"
+        except psutil.NoSuchProcess:
+            # Without the leader, nothing proves that a session of this number is the same one.
+            return "unknown" if _survivors(process.pid, set()) else "absent"
+        return _end_session(leader, grace_seconds)
+    except _PROBE_ERRORS:
+        return "unknown"
+
+
+def _end_session(leader: psutil.Process, grace_seconds: float) -> Evidence:
+    tree = _survivors(leader.pid, {leader})
+    # psutil checks each start time again just before it signals.
+    for member in tree:
+        with suppress(psutil.Error):
+            member.terminate()
+    for _ in _polls(grace_seconds):
+        if not (tree := _survivors(leader.pid, tree)):
+            return "absent"
+    for _ in _polls(_KILL_PATIENCE_SECONDS):
+        if not (tree := _survivors(leader.pid, tree)):
+            return "absent"
+        for member in tree:
+            with suppress(psutil.Error):
+                member.kill()
+    return "present"
+
+
+def _survivors(session: int, known: set[psutil.Process]) -> set[psutil.Process]:
+    """What still runs of the session, of `known`, and of their descendants.
+
+    `known` keeps hold of a child that has left the session, once its parent is dead.
+    """
+    children: defaultdict[int, list[psutil.Process]] = defaultdict(list)
+    unvisited = []
+    for pid in psutil.pids():
+        with suppress(psutil.NoSuchProcess, ProcessLookupError):
+            candidate = psutil.Process(pid)
+            if candidate in known or os.getsid(pid) == session:
+                unvisited.append(candidate)
+            else:
+                children[candidate.ppid()].append(candidate)
+    tree = set()
+    while unvisited:
+        member = unvisited.pop()
+        tree.add(member)
+        unvisited += children.pop(member.pid, [])
+    return set(filter(_runs, tree))
+
+
+def _runs(process: psutil.Process) -> bool:
+    try:
+        if process.status() not in (psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD):
+            return True
+        # Linux says zombie as soon as the first thread has ended.
+        return sys.platform == "linux" and process.num_threads() > 1
+    except psutil.NoSuchProcess:
+        return False
+
+
+def _polls(seconds: float) -> Iterator[None]:
+    """Yield until the time is up: often at first, since most processes end at once."""
+    deadline = time.monotonic() + seconds
+    pause = 0.002
+    while (left := deadline - time.monotonic()) > 0:
+        yield
+        time.sleep(min(pause, left))
+        pause = min(pause * 2, 0.1)
+
+
+def _started(process: psutil.Process) -> float:
+    # The public create_time() moves when the wall clock is set. This is the kernel's own record.
+    recorded: float = process._proc.create_time(monotonic=True)  # type: ignore[attr-defined]
+    return _boot_offset() + recorded
+
+
+@cache
+def _boot_offset() -> int:
+    """Linux counts start times from boot, so each boot is given a range of its own."""
+    if sys.platform != "linux":
+        return 0
+    boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().replace("-", "")
+    # 40 random bits leave a float enough precision to tell clock ticks apart.
+    return int(boot_id[:10], 16)
