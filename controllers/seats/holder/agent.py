@@ -1,0 +1,118 @@
+"""One launch: a process on a terminal, its queued input, its screen and how it ended."""
+
+import os
+import re
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from controllers.seats.holder.protocol import HolderError, Key, Launch, Terminal
+from controllers.seats.holder.screen import Screen
+from controllers.seats.holder.spawn import spawn
+
+ROWS, COLUMNS = 40, 120
+MAX_UNSENT_BYTES = 4 * 1024 * 1024
+
+# Small, so that clients are served between the reads of a flood.
+_READ_BYTES = 4096
+# More than a terminal buffers. Anything beyond it comes from a child that got away.
+_DRAIN_BYTES = 128 * 1024
+_KEYS: dict[Key, bytes] = {"enter": b"\r"}
+_CONTROLS_EXCEPT_NEWLINE_AND_TAB = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SPINNER = re.compile(r"[◐◑\u2800-\u28ff]")
+
+
+class Agent:
+    def __init__(self, launch: Launch, on_change: Callable[[], None]) -> None:
+        """`on_change` is called at the exit, and when the title starts or stops spinning."""
+        self._process = spawn(launch, ROWS, COLUMNS)
+        self.launch_id = launch.launch_id
+        self.pid: int = self._process.pid
+        self.is_on_terminal = True
+        self._on_change = on_change
+        self._spinning = False
+        self._screen = Screen(ROWS, COLUMNS, on_title=self._notice_title)
+        self._unsent = bytearray()
+        self._last_output_at = time.monotonic()
+        self._exit_code: int | None = None
+
+    def fileno(self) -> int:
+        return int(self._process.fd)
+
+    @property
+    def is_running(self) -> bool:
+        return self._exit_code is None
+
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._unsent)
+
+    def terminal(self) -> Terminal:
+        return Terminal(
+            launch_id=self.launch_id,
+            pid=self.pid,
+            exit_code=self._exit_code,
+            title=self._screen.title,
+            lines=self._screen.lines(),
+            bracketed_paste=self._screen.bracketed_paste,
+            quiet_seconds=time.monotonic() - self._last_output_at,
+        )
+
+    def text(self) -> str:
+        return self._screen.text()
+
+    def paste(self, text: str) -> None:
+        harmless = _CONTROLS_EXCEPT_NEWLINE_AND_TAB.sub("", text)
+        self._queue(b"\x1b[200~" + harmless.encode(errors="replace") + b"\x1b[201~")
+
+    def press(self, key: Key) -> None:
+        self._queue(_KEYS[key])
+
+    def write_input(self) -> None:
+        try:
+            del self._unsent[: os.write(self.fileno(), self._unsent)]
+        except BlockingIOError:
+            pass
+        except OSError:  # Nobody is left to read it.
+            self._unsent.clear()
+
+    def read_output(self) -> int:
+        """Put waiting output on the screen, and return its size."""
+        try:
+            output = os.read(self.fileno(), _READ_BYTES)
+        except BlockingIOError:
+            return 0
+        except OSError:  # A terminal that everyone has left: EIO on Linux, empty on macOS.
+            output = b""
+        if output:
+            self._last_output_at = time.monotonic()
+            self._screen.feed(output)
+        else:
+            self.is_on_terminal = False
+        return len(output)
+
+    def notice_exit(self) -> None:
+        if not self.is_running or self._process.isalive():
+            return
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        drained = 0
+        while drained < _DRAIN_BYTES and (size := self.read_output()):
+            drained += size
+        self._process.close()
+        self.is_on_terminal = False
+        self._unsent.clear()
+        self._exit_code = os.waitstatus_to_exitcode(self._process.status)
+        self._on_change()
+
+    def _queue(self, keystrokes: bytes) -> None:
+        if len(self._unsent) + len(keystrokes) > MAX_UNSENT_BYTES:
+            raise HolderError(f"the agent would have over {MAX_UNSENT_BYTES} bytes of unread input")
+        self._unsent += keystrokes
+
+    def _notice_title(self, title: str) -> None:
+        spinning = bool(_SPINNER.match(title))
+        if spinning != self._spinning:
+            self._spinning = spinning
+            self._on_change()
