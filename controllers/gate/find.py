@@ -1,0 +1,49 @@
+"""Reads a `find` command line, which both runs commands and writes files."""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import dropwhile, takewhile
+
+MAX_MATCHES = 1000
+
+_RUNS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
+_REPORTS = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
+_NAME_TESTS = frozenset({"-name", "-iname"})
+_OTHER_FILTERS = frozenset({"-path", "-ipath", "-regex", "-iregex", "-empty", "-lname"})
+_EVERYTHING = ("*", ".*")  # Unlike a glob, find does not pass over `.git`.
+
+
+@dataclass(frozen=True)
+class Find:
+    matches: tuple[str, ...]
+    """Patterns that stand for the paths it may find."""
+    commands: tuple[tuple[str, ...], ...]
+    """What it runs, with `{}` still in place."""
+    reports: tuple[str, ...]
+    deletes: bool
+
+
+def parse_find(args: Sequence[str]) -> Find:
+    rest = list(dropwhile(lambda word: word in ("-H", "-L", "-P", "-E", "-x", "-s", "--"), args))
+    roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), rest))
+    commands, reports, names = [], [], []
+    primaries: list[str] = []
+    words = iter(rest[len(roots) :])
+    for word in words:
+        if word in _RUNS:
+            commands.append(tuple(takewhile(lambda word: word not in (";", "+"), words)))
+        elif word in _REPORTS:
+            reports.append(next(words, ""))
+        elif word in _NAME_TESTS:
+            name = next(words, "")
+            is_excluded = primaries[-1:] in (["!"], ["-not"])
+            names += [] if is_excluded else [name]
+        elif word == "-prune":
+            names = names[:-1]
+        primaries.append(word)
+    leaves = names or (("*",) if _OTHER_FILTERS.intersection(primaries) else _EVERYTHING)
+    if len(roots) * len(leaves) > MAX_MATCHES:
+        leaves = _EVERYTHING
+    matches = tuple(posixpath.join(root, leaf) for root in roots or ["."] for leaf in leaves)
+    return Find(matches, tuple(filter(None, commands)), tuple(reports), "-delete" in primaries)

@@ -1,0 +1,207 @@
+"""Finds the commands and scripts that another command runs."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import dropwhile, takewhile
+
+from controllers.gate.command import Command, Opaque
+from controllers.gate.find import parse_find
+from controllers.gate.options import GIT, Usage
+from controllers.gate.text import UNKNOWN, is_known, shown
+
+
+@dataclass(frozen=True)
+class Script:
+    text: str
+    runner: Command
+    arguments: tuple[str, ...] = ()
+
+
+Inner = Command | Script | Opaque
+
+
+def unwrap(command: Command) -> Iterator[Inner]:
+    """One layer only: what comes out may be a wrapper again."""
+    if unwrapper := _UNWRAPPERS.get(command.program):
+        yield from unwrapper(command)
+
+
+@dataclass(frozen=True)
+class _Prefix:
+    """A program of the form `NAME [SUBCOMMAND] [OPTIONS] COMMAND…`. Lists are space-separated."""
+
+    valued: str = ""
+    switches: str = ""
+    subcommands: str = ""
+    own_operands: int = 0
+    folder: str = ""
+    """Options that name the folder to run in."""
+    script: str = ""
+    """Options whose value is a script."""
+    inert: str = ""
+    """Options with which nothing is run."""
+    sets_env: bool = False
+
+    def __call__(self, command: Command) -> Iterator[Inner]:
+        usage = Usage(f"{self.valued} {self.folder} {self.script}", self.switches, True)
+        arguments = usage.parse(command.args)
+        if self.subcommands:
+            if not set(arguments.operands[:1]).intersection(self.subcommands.split()):
+                return
+            command = command.inside(*arguments.values(self.folder))
+            arguments = usage.parse(arguments.operands[1:])
+        if arguments.has(self.inert):
+            return
+        command = command.inside(*arguments.values(self.folder))
+        argv = arguments.operands[self.own_operands :]
+        if self.sets_env:
+            settings = list(takewhile(lambda word: "=" in word or word == "-", argv))
+            env = {name: value for name, _, value in (word.partition("=") for word in settings)}
+            command, argv = replace(command, env={**command.env, **env}), argv[len(settings) :]
+        if scripts := arguments.values(self.script):
+            # What follows the script is added to it, options included.
+            _, *rest = dropwhile(lambda word: not word.endswith(scripts[0]), command.args)
+            yield Script(f"{scripts[0]} {shlex.join(rest)}", command)
+        elif argv:
+            yield command.running(argv)
+
+
+def _shell(command: Command) -> Iterator[Inner]:
+    switches_unsigned = [re.sub(r"^\+(?=[a-zA-Z]+$)", "-", word) for word in command.args]
+    usage = Usage("-o -O --rcfile --init-file", options_first=True)
+    arguments = usage.parse(switches_unsigned)
+    operands = arguments.operands
+    if arguments.has("-c"):
+        yield from (Script(text, command, operands[2:]) for text in operands[:1])
+    elif arguments.has("-n --version --help"):
+        return
+    elif arguments.has("-s") or operands[:1] in ((), ("-",)):
+        yield Script(command.stdin, command, operands)
+    else:
+        yield from _script_file(command, operands[0])
+
+
+def _source(command: Command) -> Iterator[Inner]:
+    for path in Usage(options_first=True).parse(command.args).operands[:1]:
+        yield from _script_file(command, path)
+
+
+def _script_file(command: Command, path: str) -> Iterator[Inner]:
+    """A script on disk is a program like any other, but one from a pipe is not."""
+    if path in ("/dev/stdin", "/dev/fd/0"):
+        yield Script(command.stdin, command)
+    elif not is_known(path) or path.startswith(("/dev/", "/proc/")):
+        yield Script(UNKNOWN, command)
+
+
+def _joined(usage: Usage) -> Callable[[Command], Iterator[Inner]]:
+    def unwrapper(command: Command) -> Iterator[Inner]:
+        yield Script(" ".join(usage.parse(command.args).operands), command)
+
+    return unwrapper
+
+
+def _trap(command: Command) -> Iterator[Inner]:
+    match Usage(options_first=True).parse(command.args).operands:
+        case (handler, _, *_) if handler != "-":
+            yield Script(handler, command)
+
+
+def _alias(command: Command) -> Iterator[Inner]:
+    if any("=" in word or not is_known(word) for word in command.args):
+        yield Opaque("an alias changes what later words mean", command)
+
+
+def _coproc(command: Command) -> Iterator[Inner]:
+    yield Opaque(f"{shown(command.program)} is not followed", command)
+
+
+_XARGS = Usage(
+    "-a -d -E -I -J -L -n -P -R -S -s --arg-file --delimiter --max-args --max-procs --max-chars",
+    switches="-i -l -e --replace",
+    options_first=True,
+)
+
+
+def _xargs(command: Command) -> Iterator[Inner]:
+    arguments = _XARGS.parse(command.args)
+    argv = arguments.operands or ("echo",)
+    if marks := arguments.values("-I -J -i --replace"):
+        argv = tuple(word.replace(marks[-1] or "{}", UNKNOWN) for word in argv)
+    else:
+        argv = (*argv, UNKNOWN)
+    yield replace(command, argv=argv, stdin=UNKNOWN)
+
+
+def _find(command: Command) -> Iterator[Inner]:
+    find = parse_find(command.args)
+    for argv in find.commands:
+        for match in find.matches:
+            yield command.running([word.replace("{}", match) for word in argv])
+
+
+def _git(command: Command) -> Iterator[Inner]:
+    arguments = GIT.parse(command.args)
+    command = command.inside(*arguments.values("-C"))
+    match arguments.operands:
+        case ("bisect", "run", *argv) if argv:
+            yield command.running(argv)
+        case ("rebase", *args):
+            for script in Usage("-x --exec").parse(args).values("-x --exec"):
+                yield Script(script, command)
+        case ("submodule", *args) if "foreach" in args:
+            words = Usage(options_first=True).parse(args[args.index("foreach") + 1 :]).operands
+            yield Script(" ".join(words), command.inside("*"))
+
+
+_UV_VALUED = (
+    "-p -w --python --with --with-editable --with-requirements --from --project --package --extra"
+    " --group --no-group --only-group --env-file --index --index-url --cache-dir --config-file"
+)
+_NPM_VALUED = "-p --package --prefix -w --workspace --filter -F --registry --cache"
+
+_UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
+    **dict.fromkeys(("sh", "bash", "dash", "zsh", "ksh", "ash", "fish"), _shell),
+    **dict.fromkeys(("source", "."), _source),
+    **dict.fromkeys(("nohup", "setsid", "builtin", "busybox", "unbuffer"), _Prefix()),
+    **dict.fromkeys(
+        ("timeout", "gtimeout"), _Prefix("-k -s --kill-after --signal", own_operands=1)
+    ),
+    **dict.fromkeys(("poetry", "pipenv", "pdm", "hatch", "pipx"), _Prefix(subcommands="run")),
+    **dict.fromkeys(("npx", "bunx"), _Prefix(_NPM_VALUED, script="-c --call")),
+    **dict.fromkeys(
+        ("npm", "pnpm", "yarn"),
+        _Prefix(_NPM_VALUED, subcommands="exec x dlx", folder="-C --dir --cwd", script="--call"),
+    ),
+    **dict.fromkeys(
+        ("sudo", "doas"),
+        _Prefix(
+            "-u -g -C -h -p -r -t -T -U --user --group --host --prompt",
+            folder="-D --chdir",
+            inert="-l --list",
+            sets_env=True,
+        ),
+    ),
+    "alias": _alias,
+    "bundle": _Prefix(subcommands="exec"),
+    "caffeinate": _Prefix("-t -w"),
+    "command": _Prefix(inert="-v -V"),
+    "coproc": _coproc,
+    "env": _Prefix("-u -P --unset", folder="-C --chdir", script="-S --split-string", sets_env=True),
+    "eval": _joined(Usage(options_first=True)),
+    "exec": _Prefix("-a"),
+    "find": _find,
+    "git": _git,
+    "ionice": _Prefix("-c -n --class --classdata"),
+    "nice": _Prefix("-n --adjustment"),
+    "stdbuf": _Prefix("-i -o -e --input --output --error"),
+    "time": _Prefix("-f -o --format --output"),
+    "trap": _trap,
+    "uv": _Prefix(_UV_VALUED, subcommands="run", folder="--directory"),
+    "uvx": _Prefix(_UV_VALUED, folder="--directory"),
+    "watch": _joined(Usage("-n --interval", options_first=True)),
+    "xargs": _xargs,
+    "xcrun": _Prefix("--sdk --toolchain", inert="-f --find"),
+}
