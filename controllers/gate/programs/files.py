@@ -1,0 +1,249 @@
+"""The common programs that write files, and which of their arguments they write."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from controllers.gate.actions import Action, Remove, Write
+from controllers.gate.command import Command
+from controllers.gate.find import parse_find
+from controllers.gate.options import Arguments, Usage
+from controllers.gate.shell.outputs import temporary_path
+from controllers.gate.text import is_known
+
+_SOME_ENTRY = "…"
+"""Stands for a name that a program picks inside the folder it is given."""
+_REMOTE = re.compile(r"[^/]*:")
+
+
+def _writes(command: Command, paths: Iterable[str]) -> list[Action]:
+    return [Write(command.path(path)) for path in paths if path != "-"]  # `-` is standard output.
+
+
+def _removes(command: Command, paths: Iterable[str]) -> list[Action]:
+    return [Remove(command.path(path)) for path in paths]
+
+
+def _fills(command: Command, folders: Iterable[str]) -> list[Action]:
+    return _writes(command, (posixpath.join(folder, _SOME_ENTRY) for folder in folders))
+
+
+@dataclass(frozen=True)
+class _Writer:
+    """A program whose usage alone says what it writes. Lists are space-separated."""
+
+    valued: str = ""
+    operands: tuple[int, int | None] = (0, None)
+    """The range of operands that it writes."""
+    files: str = ""
+    """Options that name a file it writes."""
+    inert: str = ""
+    """Options with which it writes nothing."""
+
+    def __call__(self, command: Command) -> Iterator[Action]:
+        arguments = Usage(f"{self.valued} {self.files}").parse(command.args)
+        if not arguments.has(self.inert):
+            paths = [*arguments.operands[slice(*self.operands)], *arguments.values(self.files)]
+            yield from _writes(command, paths)
+
+
+def _rm(command: Command) -> list[Action]:
+    return _removes(command, Usage().parse(command.args).operands)
+
+
+def _chmod(command: Command) -> list[Action]:
+    """Also chown and chgrp. The first operand is the mode or owner, unless an option gives it."""
+    arguments = Usage("--reference").parse(command.args)
+    first = 0 if arguments.has("--reference -r -w -x") else 1
+    return _writes(command, arguments.operands[first:])
+
+
+_TARGET_FOLDER = "-t --target-directory"
+_COPY = Usage(f"{_TARGET_FOLDER} -S --suffix")
+_INSTALL = Usage(f"{_COPY.valued} -m -o -g --mode --owner --group")
+
+
+def _placed(command: Command, sources: Sequence[str], destination: str) -> list[Action]:
+    """Judged as if the destination were a folder, which is no looser if it is a file."""
+    names = (posixpath.basename(source.rstrip("/")) for source in sources)
+    entries = (name if is_known(name) and name.strip(".*") else _SOME_ENTRY for name in names)
+    if destination.startswith("/dev/"):
+        return _writes(command, [destination])
+    return _writes(command, (posixpath.join(destination, entry) for entry in entries))
+
+
+def _ends(arguments: Arguments) -> tuple[Sequence[str], str]:
+    """The sources and the destination."""
+    operands = arguments.operands
+    if folders := arguments.values(_TARGET_FOLDER):
+        return operands, folders[-1]
+    if len(operands) > 1:
+        return operands[:-1], operands[-1]
+    # A lone unknown word may be several. A lone known one is linked into this folder.
+    return operands, operands[0] if operands and not is_known(operands[0]) else "."
+
+
+def _cp(command: Command) -> list[Action]:
+    return _placed(command, *_ends(_COPY.parse(command.args)))
+
+
+def _mv(command: Command) -> list[Action]:
+    sources, destination = _ends(_COPY.parse(command.args))
+    return _removes(command, sources) + _placed(command, sources, destination)
+
+
+def _install(command: Command) -> list[Action]:
+    arguments = _INSTALL.parse(command.args)
+    if arguments.has("-d --directory"):
+        return _writes(command, arguments.operands)
+    return _placed(command, *_ends(arguments))
+
+
+_RSYNC = Usage(
+    "-e -f -T --rsh --filter --exclude --include --exclude-from --include-from --files-from"
+    " --chmod --chown --link-dest --log-file --temp-dir --timeout --port --bwlimit --max-size"
+)
+
+
+def _rsync(command: Command) -> Iterator[Action]:
+    arguments = _RSYNC.parse(command.args)
+    yield from _writes(command, arguments.values("--log-file"))
+    sources, destination = _ends(arguments)
+    if not _REMOTE.match(destination):
+        yield from _placed(command, sources, destination)
+        if any(name.startswith("--del") for name, _ in arguments.options):
+            yield from _removes(command, [f"{destination}/"])
+    if arguments.has("--remove-source-files"):
+        yield from _removes(command, (path for path in sources if not _REMOTE.match(path)))
+
+
+def _scp(command: Command) -> list[Action]:
+    sources, destination = _ends(Usage("-P -i -o -F -J -l -c -S").parse(command.args))
+    return [] if _REMOTE.match(destination) else _placed(command, sources, destination)
+
+
+@dataclass(frozen=True)
+class _Editor:
+    """A program that runs a script over files, and rewrites them when given `-i`."""
+
+    scripts: str
+    valued: str
+
+    def __call__(self, command: Command) -> list[Action]:
+        usage = Usage(f"{self.scripts} {self.valued}", switches="-i --in-place")
+        arguments = usage.parse(command.args)
+        if not arguments.has(usage.switches):
+            return []
+        operands = arguments.operands
+        # BSD sed takes the backup suffix as a word of its own.
+        if len(operands) > 1 and re.fullmatch(r"(\.\w+)?", operands[0]) and operands[0] != ".git":
+            operands = operands[1:]
+        return _writes(command, operands[0 if arguments.has(self.scripts) else 1 :])
+
+
+def _dd(command: Command) -> list[Action]:
+    words = (word for word in command.args if word.startswith("of=") or not is_known(word[:1]))
+    return _writes(command, (word.removeprefix("of=") for word in words))
+
+
+_TAR = Usage("-f -C -T -X -I --file --directory --exclude --files-from --strip-components")
+
+
+def _tar(command: Command) -> Iterator[Action]:
+    arguments = _TAR.parse(_with_dashes(command.args))
+    if arguments.has("-x --extract --get"):
+        if not arguments.has("-O --to-stdout"):
+            yield from _fills(command.inside(*arguments.values("-C --directory")), ["."])
+    elif arguments.has("-c -r -u -A --create --append --update --delete"):
+        yield from _writes(command, arguments.values("-f --file"))
+        if arguments.has("--remove-files"):
+            yield from _removes(command, arguments.operands)
+
+
+def _with_dashes(args: Sequence[str]) -> Sequence[str]:
+    """Spells tar's old style, `xfC a b`, as `-x -f a -C b`."""
+    if not args or args[0].startswith("-"):
+        return args
+    letters, *rest = args
+    words = iter(rest)
+    spelled = []
+    for letter in letters:
+        spelled += [f"-{letter}", next(words, "")] if letter in "fCTXI" else [f"-{letter}"]
+    return [*spelled, *words]
+
+
+def _unzip(command: Command) -> list[Action]:
+    arguments = Usage("-d -P").parse(command.args)
+    return (
+        [] if arguments.has("-l -t -p -v -Z") else _fills(command, arguments.values("-d") or ["."])
+    )
+
+
+_CURL_FILES = "-o -D -c --output --dump-header --cookie-jar --trace --stderr"
+_CURL = Usage(
+    f"{_CURL_FILES} --output-dir -A -b -C -d -e -E -F -H -K -m -r -T -u -w -x -X --data --header",
+    switches="--cookie --head",
+)
+
+
+def _curl(command: Command) -> Iterator[Action]:
+    arguments = _CURL.parse(command.args)
+    command = command.inside(*arguments.values("--output-dir"))
+    yield from _writes(command, arguments.values(_CURL_FILES))
+    if arguments.has("-O --remote-name-all"):
+        yield from _fills(command, ["."])
+
+
+_WGET_FILES = "-O -o -a --output-document --output-file --append-output"
+
+
+def _wget(command: Command) -> Iterator[Action]:
+    arguments = Usage(f"{_WGET_FILES} -P --directory-prefix -t -T -U -i -e").parse(command.args)
+    yield from _writes(command, arguments.values(_WGET_FILES))
+    if arguments.operands and not arguments.has("-O --output-document --spider"):
+        yield from _fills(command, arguments.values("-P --directory-prefix") or ["."])
+
+
+def _patch(command: Command) -> list[Action]:
+    arguments = Usage("-d -i -o -p -F --directory --input --output --strip").parse(command.args)
+    command = command.inside(*arguments.values("-d --directory"))
+    paths = arguments.values("-o --output") or arguments.operands[:1] or [_SOME_ENTRY]
+    return [] if arguments.has("--dry-run") else _writes(command, paths)
+
+
+def _find(command: Command) -> list[Action]:
+    find = parse_find(command.args)
+    return _writes(command, find.reports) + _removes(command, find.matches if find.deletes else ())
+
+
+FILE_PROGRAMS: dict[str, Callable[[Command], Iterable[Action]]] = {
+    **dict.fromkeys(("rm", "rmdir", "unlink", "trash"), _rm),
+    **dict.fromkeys(("chmod", "chown", "chgrp"), _chmod),
+    **dict.fromkeys(("cp", "ln", "ditto"), _cp),
+    **dict.fromkeys(("sed", "gsed"), _Editor("-e -f --expression --file", "-l --line-length")),
+    **dict.fromkeys(("perl", "ruby"), _Editor("-e -E", "-I -M -m -r")),
+    **dict.fromkeys(("mkdir", "mkfifo"), _Writer("-m --mode")),
+    **dict.fromkeys(("tee", "sponge"), _Writer()),
+    **dict.fromkeys(("tar", "gtar", "bsdtar"), _tar),
+    **dict.fromkeys(
+        ("gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz"),
+        _Writer("-S -T --suffix", inert="-c -l -t --stdout --list --test"),
+    ),
+    "curl": _curl,
+    "dd": _dd,
+    "find": _find,
+    "install": _install,
+    "mktemp": lambda command: _writes(command, [temporary_path(command)]),
+    "mv": _mv,
+    "patch": _patch,
+    "rsync": _rsync,
+    "scp": _scp,
+    "shred": _Writer("-n -s --iterations --size"),
+    "sort": _Writer("-k -t -S -T", operands=(0, 0), files="-o --output"),
+    "touch": _Writer("-d -r -t --date --reference"),
+    "truncate": _Writer("-s -r --size --reference"),
+    "unzip": _unzip,
+    "wget": _wget,
+    "zip": _Writer(operands=(0, 1)),
+}
