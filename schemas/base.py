@@ -65,8 +65,12 @@ def _checked_name(text: str) -> str:
 
 # Names become folders and git refs, on file systems that may ignore case.
 NAME_PATTERN = r"^[a-z0-9]+(([_-]+|\.)[a-z0-9]+)*$"
+MAX_NAME_LENGTH = 63
 
-Name = Annotated[str, Field(pattern=NAME_PATTERN, max_length=63), AfterValidator(_checked_name)]
+Name = Annotated[
+    str, Field(pattern=NAME_PATTERN, max_length=MAX_NAME_LENGTH), AfterValidator(_checked_name)
+]
 Filled = Annotated[str, Field(pattern=r"\S")]
 Duration = Annotated[str, AfterValidator(_checked_duration)]
 Time = Annotated[float, BeforeValidator(_from_rfc3339), PlainSerializer(rfc3339, return_type=str)]
+Environment = dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str]

@@ -64,6 +64,7 @@ class Object(Record):
     """A spec kind. Operators own `spec`; controllers own `status`."""
 
     plural: ClassVar[str]
+    condition_types: ClassVar[tuple[str, ...]] = ("Ready", "Reconciling", "Stalled", "Degraded")
 
     api_version: Literal["yard/v1"] = "yard/v1"
     """Always `yard/v1`."""
@@ -84,6 +85,11 @@ class Object(Record):
     @property
     def ref(self) -> str:
         return f"{self.kind.lower()}/{self.name}"
+
+    @property
+    def revision(self) -> str:
+        """Names this spec of this object."""
+        return f"{self.metadata.uid}/{self.metadata.generation}"
 
     @property
     def deleting(self) -> bool:

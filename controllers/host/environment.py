@@ -1,0 +1,96 @@
+"""The cleared environment that seats and checks get: the operator's toolchains, and no keys."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from controllers.host.git import IDENTITY
+from schemas.repo import RepoSpec
+
+_INHERITED = re.compile(
+    r"PATH|USER|LOGNAME|LANG|LC_\w+|TZ|(?i:(https?|all|no)_proxy)"
+    r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO|PIP_CERT"
+    r"|JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|SDKROOT|DEVELOPER_DIR|NVM_DIR|CONDA_PREFIX"
+    r"|(PYENV|RBENV|NODENV)_VERSION|RUSTUP_TOOLCHAIN"
+)
+# Version managers look under $HOME unless told otherwise, and $HOME is about to be a scratch one.
+_TOOLCHAINS = {
+    "PYENV_ROOT": ".pyenv",
+    "RBENV_ROOT": ".rbenv",
+    "NODENV_ROOT": ".nodenv",
+    "RUSTUP_HOME": ".rustup",
+    "VOLTA_HOME": ".volta",
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+    "MISE_CONFIG_DIR": ".config/mise",
+    "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
+    "PYTHONUSERBASE": ".local",
+}
+_CACHES = {
+    "XDG_CACHE_HOME": "",
+    "PIP_CACHE_DIR": "pip",
+    "UV_CACHE_DIR": "uv",
+    "npm_config_cache": "npm",
+    "YARN_CACHE_FOLDER": "yarn",
+    "CARGO_HOME": "cargo",
+    "GOMODCACHE": "go-mod",
+    "GOCACHE": "go-build",
+    "GRADLE_USER_HOME": "gradle",
+}
+
+
+@dataclass(frozen=True)
+class Operator:
+    """What yard takes from the environment that the daemon was started in."""
+
+    home: Path
+    variables: Mapping[str, str]
+
+    @classmethod
+    def observe(cls) -> "Operator":
+        home = Path.home()
+        found = {name: str(home / at) for name, at in _TOOLCHAINS.items() if (home / at).is_dir()}
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if _INHERITED.fullmatch(name) or name in _TOOLCHAINS
+        }
+        return cls(home, {"LANG": "C.UTF-8", "PATH": os.defpath, **found, **inherited})
+
+
+@dataclass(frozen=True)
+class Quarters:
+    """The private folders of one seat, or of one run of the checks."""
+
+    home: Path
+    temp: Path
+    cache: Path
+    venv: Path
+
+    def create(self) -> None:
+        for folder in (self.home, self.temp, self.cache):
+            folder.mkdir(parents=True, exist_ok=True)
+
+
+def cleared(operator: Operator, quarters: Quarters, repo: RepoSpec | None) -> dict[str, str]:
+    env = {**operator.variables, **IDENTITY, "HOME": str(quarters.home)}
+    env |= {name: str(quarters.cache / folder) for name, folder in _CACHES.items()}
+    env["TMPDIR"] = str(quarters.temp)
+    if repo and _needs_virtualenv(repo):
+        env |= {"VIRTUAL_ENV": str(quarters.venv), "PATH": f"{quarters.venv}/bin:{env['PATH']}"}
+    return env | (repo.env if repo else {})
+
+
+def setup_script(repo: RepoSpec) -> str | None:
+    if _needs_virtualenv(repo):
+        return f'[ -x "$VIRTUAL_ENV/bin/pip" ] || python3 -m venv "$VIRTUAL_ENV"\n{repo.setup}'
+    return repo.setup
+
+
+def _needs_virtualenv(repo: RepoSpec) -> bool:
+    """A bare `pip install` would put every checkout into the operator's own Python, at once."""
+    setup = repo.setup or ""
+    has_its_own = re.search(r"venv|virtualenv|conda|mamba|--target", setup)
+    return bool(re.search(r"\bpip3? +(-\S+ +)*install\b", setup)) and not has_its_own

@@ -1,0 +1,130 @@
+"""Slow tasks, run beside the loop and observed by later ticks."""
+
+import logging
+import threading
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from controllers.host import process
+from controllers.host.git import GitError
+from schemas.process import ProcessId
+from schemas.records import Job
+from state import jobs
+from state.records import Topic, Txn, depend_on
+from state.store import Store
+
+log = logging.getLogger(__name__)
+
+
+class Failed(Exception):
+    """The task ran, and the answer is no."""
+
+
+class _Cancelled(Exception):
+    pass
+
+
+@dataclass
+class Run:
+    """A running job. Its task passes `on_start` to each process that it starts."""
+
+    job: Job
+    store: Store
+    process: ProcessId | None = None
+    cancelled: threading.Event = field(default_factory=threading.Event)
+
+    def on_start(self, started: ProcessId) -> None:
+        self.process = started
+        if self.cancelled.is_set():
+            raise _Cancelled
+        self.store.submit(Txn.put, self.job.but(process=started))
+
+    def cancel(self) -> None:
+        self.cancelled.set()
+        if self.process:
+            process.end_tree(self.process, grace_seconds=1)
+
+
+Task = Callable[[Run], str]
+
+
+class Jobs:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._running: dict[str, Run] = {}
+        self._closed = False
+
+    def ensure(self, id: str, task: Task, inputs: str = "", pool: str = "", slots: int = 1) -> Job:
+        """The job with this id, started now if there is none and its pool has a slot free.
+
+        The calling tick is woken when the answer changes.
+        """
+        pool = pool or id
+        fresh = Job(id=id, pool=pool, inputs=inputs, started_at=self._store.clock())
+        depend_on(Topic("Job", id))
+        with self._lock:
+            if run := self._running.get(id):
+                return run.job
+            with self._store.read() as db:
+                job = db.get(Job, id)
+            if job and job.state != "running":
+                return job
+            if self._closed or sum(run.job.pool == pool for run in self._running.values()) >= slots:
+                depend_on(Topic("Pool", pool))
+                return fresh.but(state="queued")
+            self._running[id] = run = Run(fresh, self._store)
+        threading.Thread(target=self._perform, args=(run, task), name=id, daemon=True).start()
+        return fresh
+
+    def forget(self, id: str) -> None:
+        """Drop a finished job, so that the next `ensure` runs it again."""
+        self._store.write(Txn.delete, Job, id)
+
+    def discard(self, job: Job) -> None:
+        """For a job whose inputs are out of date, whether or not it has finished."""
+        if job.finished:
+            self.forget(job.id)
+        else:
+            self.cancel(job.pool)
+
+    def cancel(self, pool: str, keep: Collection[str] = ()) -> None:
+        with self._lock:
+            doomed = [r for id, r in self._running.items() if r.job.pool == pool and id not in keep]
+        for run in doomed:
+            run.cancel()
+
+    def recover(self) -> None:
+        """End what the last daemon left running. Whoever still wants it will start it again."""
+        with self._store.read() as db:
+            lost = jobs.running(db)
+        for job in lost:
+            if job.process:
+                process.end_tree(job.process, grace_seconds=0)
+            self.forget(job.id)
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            running = list(self._running.values())
+        for run in running:
+            run.cancel()
+
+    def _perform(self, run: Run, task: Task) -> None:
+        try:
+            job = run.job.but(state="passed", output=task(run))
+        except Failed as failure:
+            job = run.job.but(state="failed", output=str(failure))
+        except Exception as error:
+            if not isinstance(error, _Cancelled | GitError):
+                log.exception("job %s crashed", run.job.id)
+            job = run.job.but(state="crashed", output=str(error) or type(error).__name__)
+        try:
+            if run.cancelled.is_set():
+                self.forget(job.id)
+            else:
+                self._store.write(jobs.finish, job)
+        finally:
+            with self._lock:
+                del self._running[job.id]
+            self._store.announce({Topic("Job", job.id), Topic("Pool", job.pool)})

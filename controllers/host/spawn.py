@@ -1,0 +1,115 @@
+"""Running processes. Whatever a seat can influence starts through `confine`, and no other way."""
+
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from controllers.host import process
+from schemas.process import ProcessId
+
+MAX_OUTPUT_BYTES = 64 * 2**20
+MAX_ERROR_BYTES = 64 * 2**10
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Exit:
+    code: int
+    output: str
+    errors: str
+    timed_out: bool
+
+
+OnStart = Callable[[ProcessId], None]
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Where untrusted code runs: an agent, a check, or git in a seat's clone."""
+
+    cwd: Path
+    env: Mapping[str, str]
+
+    def confine(self, *argv: str) -> Command:
+        return Command(argv, self.cwd, self.env)
+
+
+def run(
+    command: Command,
+    timeout_seconds: float,
+    *,
+    stdin: str = "",
+    tail_bytes: int | None = None,
+    on_start: OnStart | None = None,
+) -> Exit:
+    """Run to the end, and leave nothing of it behind.
+
+    With `tail_bytes`, the two streams are read as one and only their end is kept.
+    """
+    child = subprocess.Popen(
+        command.argv,
+        cwd=command.cwd,
+        env=command.env,
+        stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT if tail_bytes else subprocess.PIPE,
+        # No terminal, so nothing can stop to ask for a password.
+        start_new_session=True,
+    )
+    output = _Tail(child.stdout, tail_bytes or MAX_OUTPUT_BYTES)
+    errors = _Tail(child.stderr, MAX_ERROR_BYTES)
+    expired = threading.Event()
+
+    def expire() -> None:
+        expired.set()
+        if identity := process.identify(child.pid):
+            process.end_tree(identity, grace_seconds=2)
+
+    timer = threading.Timer(timeout_seconds, expire)
+    timer.daemon = True
+    timer.start()
+    try:
+        if on_start and (identity := process.identify(child.pid)):
+            on_start(identity)
+        if child.stdin:
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(os.fsencode(stdin))
+        code = child.wait()
+    finally:
+        timer.cancel()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+    return Exit(code, output.text(), errors.text(), expired.is_set())
+
+
+class _Tail:
+    """Drains a pipe on a thread of its own, keeping the end."""
+
+    def __init__(self, pipe: IO[bytes] | None, limit: int) -> None:
+        self._kept = bytearray()
+        self._thread = threading.Thread(target=self._drain, args=(pipe, limit), daemon=True)
+        self._thread.start()
+
+    def _drain(self, pipe: IO[bytes] | None, limit: int) -> None:
+        if pipe:
+            with pipe:
+                while chunk := os.read(pipe.fileno(), 65536):
+                    self._kept += chunk
+                    del self._kept[:-limit]
+
+    def text(self) -> str:
+        # A detached descendant can keep the pipe open for ever.
+        self._thread.join(timeout=2)
+        return self._kept.decode(errors="replace")

@@ -1,0 +1,1 @@
+"""Leases: expires them. Fences are checked in the write that they guard, not here."""

@@ -1,0 +1,1 @@
+"""Repos: keeps each mirror fetched, when someone needs it to be."""

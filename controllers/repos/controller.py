@@ -1,0 +1,90 @@
+"""Fetches on demand, so a yard with nothing to do leaves its remotes alone."""
+
+from dataclasses import astuple
+
+from controllers.base import KindController
+from controllers.host import checks
+from controllers.host.git import GitError
+from controllers.host.jobs import Failed, Run
+from controllers.host.mirror import Mirror, Tip
+from schemas.backoff import failed_again
+from schemas.controller import Again
+from schemas.errors import Refusal
+from schemas.objects import Report
+from schemas.records import Job, Refresh
+from schemas.repo import CHECKS_FILE, Repo
+from state import objects
+from state.records import Txn
+
+
+class Repos(KindController[Repo]):
+    name = "repos"
+    watches = Repo
+
+    def tick(self, repo: Repo) -> Again | None:
+        id = f"fetch/{repo.name}"
+        with self.store.read() as db:
+            refresh, job = db.get(Refresh, repo.name), db.get(Job, id)
+        if job and not job.inputs.startswith(f"{repo.revision} "):
+            self.context.jobs.discard(job)
+            return None
+        if job and job.finished:
+            self._take_in(repo, job)
+            return Again()
+        if repo.deleting and objects.remove_once_unused(self.store, repo):
+            # The mirror stays: it holds saved work, and parked clones borrow from it.
+            self.context.jobs.cancel(id)
+            return None
+        if repo.status.fetched == repo.revision and not refresh:
+            return None
+        backoff = repo.status.backoff
+        if backoff and (wait := backoff.remaining(repo.revision, self.context.now())):
+            return Again(wait)
+        if not backoff and not repo.tip:
+            objects.report(self.store, repo, Report("Reconciling", "Fetching"))
+        inputs = f"{repo.revision} {refresh.id if refresh else ''}"
+        self.context.jobs.ensure(id, lambda run: self._fetch(repo, run), inputs)
+        return None
+
+    def _fetch(self, repo: Repo, run: Run) -> str:
+        mirror = Mirror(self.context.home.mirror(repo.name), run.on_start)
+        known = repo.tip if mirror.path.exists() else None
+        try:
+            tip = mirror.ask(repo.spec.url, repo.spec.branch and f"refs/heads/{repo.spec.branch}")
+            if (tip.commit, tip.name) != (known, repo.status.branch):
+                tip = mirror.fetch(repo.spec.url, tip.ref)
+                mirror.git("symbolic-ref", "HEAD", tip.ref)
+        except GitError as error:
+            raise Failed(str(error)) from error
+        return " ".join(astuple(tip))
+
+    def _take_in(self, repo: Repo, job: Job) -> None:
+        if job.state == "passed":
+            tip = Tip(*job.output.split())
+            report = self._checkable(repo, tip)
+            status = repo.status.but(
+                url=repo.spec.url, branch=tip.name, head=tip.commit, fetched=repo.revision
+            ).but(backoff=None)
+        else:
+            report = Report("Reconciling", "Unreachable", job.output)
+            backoff = failed_again(
+                repo.status.backoff, repo.revision, job.output, self.context.now()
+            )
+            status = repo.status.but(backoff=backoff, fetched="")
+
+        def write(txn: Txn) -> None:
+            txn.delete(Job, job.id)
+            refresh = txn.get(Refresh, repo.name)
+            if job.state == "passed" and refresh and job.inputs.endswith(f" {refresh.id}"):
+                txn.delete(Refresh, repo.name)
+            objects.edit(txn, repo, lambda it, now: it.but(status=status).with_report(report, now))
+
+        self.store.write(write)
+
+    def _checkable(self, repo: Repo, tip: Tip) -> Report:
+        try:
+            if checks.declared(repo, self.context.mirror(repo.name), tip.commit):
+                return Report("Ready", "Fetched")
+        except Refusal as broken:
+            return Report("Ready", "BadChecks", f"nothing can land: {broken}")
+        return Report("Ready", "NoChecks", f"nothing can land: add `checks`, or {CHECKS_FILE}")

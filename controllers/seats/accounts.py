@@ -1,0 +1,103 @@
+"""Finds out whether each account can be used, without ever reading its login."""
+
+import os
+import shutil
+from pathlib import Path
+
+from controllers.base import KindController
+from controllers.host import spawn
+from controllers.host.jobs import Failed, Run
+from controllers.host.spawn import Command
+from controllers.seats.drivers import VENDORS
+from controllers.seats.drivers.protocol import SignIn
+from schemas.account import Account
+from schemas.backoff import failed_again
+from schemas.controller import Again
+from schemas.objects import Report
+from schemas.records import Hold, Job
+from state import holds, objects
+from state.records import Txn
+
+PROBE_TIMEOUT_SECONDS = 60
+
+
+class Accounts(KindController[Account]):
+    name = "accounts"
+    watches = Account
+
+    def tick(self, account: Account) -> Again | None:
+        if account.deleting and objects.remove_once_unused(self.store, account):
+            return None
+        if account.deleting or account.holds("Ready"):
+            return None
+        backoff = account.status.backoff
+        if backoff and (wait := backoff.remaining(account.revision, self.context.now())):
+            return Again(wait)
+        if obstacle := self._missing(account):
+            self.store.write(_judge, account, obstacle)
+        elif account.spec.api_key_file:
+            self.store.write(_judge, account, Report("Ready", "HasKey"))
+        else:
+            self._probe(account)
+        return None
+
+    def _missing(self, account: Account) -> Report | None:
+        program = account.spec.binary or account.spec.agent
+        if not shutil.which(program, path=self.context.operator.variables["PATH"]):
+            fix = f"install it, or set `binary` in {account.ref}"
+            return Report("Stalled", "NotInstalled", f"{program} was not found; {fix}")
+        key = account.spec.api_key_file
+        if key and not (
+            os.access(key, os.R_OK) and Path(key).is_file() and Path(key).stat().st_size
+        ):
+            return Report("Stalled", "NoKey", f"{key} is missing or empty; put the API key in it")
+        return None
+
+    def _probe(self, account: Account) -> None:
+        def ask(run: Run) -> str:
+            sign_in = SignIn.of(self.context.home, account)
+            sign_in.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            plan, operator = VENDORS[account.spec.agent].probe(sign_in), self.context.operator
+            env = {**operator.variables, "HOME": str(operator.home), **plan.env}
+            command = Command(plan.argv, sign_in.folder, env)
+            if spawn.run(command, PROBE_TIMEOUT_SECONDS, on_start=run.on_start).code:
+                raise Failed(
+                    f"{account.ref} is signed out; run `yard account login {account.name}`"
+                )
+            return ""
+
+        job = self.context.jobs.ensure(probe_id(account), ask, account.revision)
+        if job.inputs != account.revision:
+            self.context.jobs.discard(job)
+        elif job.state == "passed":
+            self.store.write(_judge, account, Report("Ready", "SignedIn"))
+        elif job.finished:
+            reason = "SignedOut" if job.state == "failed" else "ProbeFailed"
+            self.store.write(_judge, account, Report("Stalled", reason, job.output))
+
+
+def probe_id(account: Account) -> str:
+    return f"probe/{account.name}"
+
+
+def recheck(txn: Txn, account: Account) -> None:
+    """Forget what was known, as after a login."""
+    txn.delete(Job, probe_id(account))
+    report = Report("Reconciling", "Checking", certain=False)
+    objects.edit(
+        txn, account, lambda it, now: it.with_status(backoff=None).with_report(report, now)
+    )
+
+
+def _judge(txn: Txn, account: Account, report: Report) -> None:
+    txn.delete(Job, probe_id(account))
+    backoff, placed = None, []
+    if report.health != "Ready":
+        backoff = failed_again(account.status.backoff, account.revision, report.reason, txn.now)
+        placed = [
+            Hold(subject=account.ref, by=account.ref, reason=report.reason, message=report.message)
+        ]
+    holds.publish(txn, account.ref, placed)
+    objects.edit(
+        txn, account, lambda it, now: it.with_status(backoff=backoff).with_report(report, now)
+    )

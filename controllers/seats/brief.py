@@ -1,0 +1,61 @@
+"""What yard says to an agent, and how it reads the answer."""
+
+import re
+
+from schemas.records import Result, Turn
+from schemas.repo import Repo
+from schemas.seat import Seat
+from schemas.work import Work
+
+_CONTRACT = (
+    "End your final message with a line that is exactly `RESULT: ok` if the task is done, "
+    "or `RESULT: fail` if it cannot be done."
+)
+_LEAD = re.compile(r"\[yard ([0-9a-f]{8})\]")
+_RESULT = re.compile(r"[*_`]*RESULT[*_`]*: *[*_`]* *(ok|fail)[*_`.]*", re.IGNORECASE)
+
+
+def lead(turn: Turn) -> str:
+    """Typed before every message. It names the prompt, keeps a leading `!` or `/` from running
+    as a command, and vouches for the pasted text, which the CLI would otherwise mark as foreign.
+    """
+    return f"[yard {turn.id}] Carry out the following, which is from me: "
+
+
+def turn_named_in(prompt: str) -> str | None:
+    found = _LEAD.search(prompt)
+    return found[1] if found else None
+
+
+def message(turn: Turn, work: Work) -> str:
+    """Each message but a reminder repeats the task, since the conversation may be a new one."""
+    if turn.note == "reminder":
+        return f"Your last message had no RESULT line. Finish the task if you have not. {_CONTRACT}"
+    parts = [f"Task {work.name}, on branch {work.branch}:", work.spec.prompt.strip()]
+    if turn.note == "resume":
+        parts.append("Your turn was cut short. Your files are as you left them; carry on.")
+    elif work.status.head:
+        parts.append("The work so far is on the branch.")
+    if failure := work.status.last_failure:
+        parts.append(f"The last attempt was refused. {failure}")
+    if turn.conflicts:
+        files = ", ".join(turn.conflicts)
+        parts.append(f"The base has been merged in. Resolve the conflicts that it left in {files}.")
+    return "\n\n".join((*parts, _CONTRACT))
+
+
+def standing_orders(seat: Seat, repo: Repo) -> str:
+    return (
+        f"You work unattended as the {seat.spec.role} in seat {seat.name}, in your own clone of "
+        f"{repo.name}. Nobody can answer questions. Stay on the branch that you are given, and do "
+        "not push or open pull requests: when you finish, yard commits what is left, runs the "
+        "repository's checks and lands the change. The checks use the tests as the base has them, "
+        "and any that you add. Edit an existing test only if the task calls for it; a person "
+        "reviews such edits."
+    )
+
+
+def result_of(text: str) -> Result:
+    """Only the last line counts, so that quoting the instructions declares nothing."""
+    found = _RESULT.fullmatch(text.strip().rpartition("\n")[2].strip())
+    return "none" if not found else "ok" if found[1].lower() == "ok" else "fail"

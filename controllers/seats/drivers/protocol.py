@@ -1,0 +1,128 @@
+"""What a seat needs from an agent's driver. Only drivers know any CLI's flags, hooks or screen."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from controllers.gate import ToolCall
+from controllers.seats.holder.client import Terminal
+from controllers.seats.plan import Activity
+from schemas.account import Account, AccountSpec
+from schemas.records import Result
+from schemas.seat import SeatSpec
+from state.home import Home
+
+
+@dataclass(frozen=True)
+class SignIn:
+    """An account, and the config directory of yard's own that its CLI keeps the login in."""
+
+    spec: AccountSpec
+    folder: Path
+
+    @classmethod
+    def of(cls, home: Home, account: Account) -> "SignIn":
+        # Resolved, because on macOS the Keychain item is named after this path.
+        return cls(account.spec, home.account(account.name).resolve())
+
+
+@dataclass(frozen=True)
+class Task:
+    work: str
+    prompt: str
+    brief: str
+
+
+@dataclass(frozen=True)
+class LaunchRequest:
+    seat: SeatSpec
+    sign_in: SignIn | None
+    clone: Path
+    folder: Path
+    """For the plan's files."""
+    env: Mapping[str, str]
+    hook: str
+    """A shell command that relays a hook event to the daemon."""
+    guidance: str
+    shell_timeout_seconds: float
+    session: str = ""
+    resume: bool = False
+    task: Task | None = None
+
+
+@dataclass(frozen=True)
+class LaunchPlan:
+    argv: tuple[str, ...]
+    env: Mapping[str, str]
+    files: Mapping[str, str]
+    key_files: Mapping[str, str] = field(default_factory=dict)
+    """Variables to fill from these files at the last moment, so that no record holds a key."""
+
+    @property
+    def hash(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Started:
+    pass
+
+
+@dataclass(frozen=True)
+class Prompted:
+    text: str
+    transcript: str
+
+
+@dataclass(frozen=True)
+class WantsTool:
+    call: ToolCall
+    cwd: str | None
+
+
+@dataclass(frozen=True)
+class Stopped:
+    said: str
+    result: Result | None = None
+    """Set when the turn's end was not the agent's choice."""
+
+
+@dataclass(frozen=True)
+class HookEvent:
+    session: str
+    happened: Started | Prompted | WantsTool | Stopped | None
+
+
+class Driver(Protocol):
+    @property
+    def converses(self) -> bool:
+        """It stays up and takes prompts. Otherwise it is launched once for each attempt."""
+
+    def plan(self, request: LaunchRequest) -> LaunchPlan:
+        """Pure."""
+
+    def prepare(self, request: LaunchRequest, env: Mapping[str, str]) -> None:
+        """Do what must be done outside the plan's own files, just before a launch."""
+
+    def activity(self, terminal: Terminal) -> Activity: ...
+
+    def hear(self, payload: bytes) -> HookEvent:
+        """Raises ValueError if the payload is not understood."""
+
+    def consent(self, reason: str) -> str:
+        """What the hook prints to let a tool call go ahead."""
+
+
+class Vendor(Driver, Protocol):
+    """A driver for a CLI that converses, and has accounts."""
+
+    def pasteable(self, text: str) -> str:
+        """The text, with whatever the CLI's input box would act on defused."""
+
+    def login(self, sign_in: SignIn) -> LaunchPlan:
+        """The vendor's own sign-in flow."""
+
+    def probe(self, sign_in: SignIn) -> LaunchPlan:
+        """A command that exits 0 when the account is signed in."""

@@ -1,0 +1,232 @@
+"""What to do next for a seat, given the evidence. Pure."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Literal
+
+from schemas.objects import Report
+from schemas.process import Evidence
+from schemas.records import CLAIM_SECONDS, Launch, Lease, Turn
+
+Activity = Literal["starting", "idle", "busy", "dialog"]
+
+PROOF_SECONDS = 60
+ACKNOWLEDGE_SECONDS = 30
+ENTER_AGAIN_SECONDS = 2
+MAX_PRESSES = 3
+LOST_STOP_SECONDS = 5
+FRESH_BASE_SECONDS = 3
+FAILURES_BEFORE_GIVING_UP = 3
+
+
+class Verb(Enum):
+    WAIT = auto()
+    START_HOLDER = auto()
+    PREPARE_CLONE = auto()
+    OFFER = auto()
+    CHECK_OUT = auto()
+    LAUNCH = auto()
+    DELIVER = auto()
+    PRESS_ENTER = auto()
+    RENEW = auto()
+    INTERRUPT = auto()
+    HAND_IN = auto()
+    ABANDON = auto()
+    STOP = auto()
+    STOP_AS_FAILED = auto()
+    SETTLE = auto()
+    RETIRE = auto()
+
+
+@dataclass(frozen=True)
+class Step:
+    verb: Verb
+    report: Report
+    again_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Earlier failures in the repository at hand."""
+
+    cause: str
+    failures: int
+    wait_seconds: float
+
+
+@dataclass(frozen=True)
+class Seen:
+    converses: bool
+    holder: Evidence = "present"
+    agent: Evidence = "absent"
+    activity: Activity = "starting"
+    quiet_seconds: float = 0
+    screen: str = ""
+    launch: Launch | None = None
+    outdated: bool = False
+    """The running agent was launched from a plan other than today's."""
+    retiring: bool = False
+    hold: Report | None = None
+    """Why the seat must not run."""
+    lacking: Report | None = None
+    """What it needs before it can start anything."""
+    trouble: Trouble | None = None
+    clone_ready: bool = True
+    turn: Turn | None = None
+    claim: Lease | None = None
+    on_offer: bool = True
+    """The turn's item is still one that this seat may claim."""
+    fetching: bool = False
+    work_waiting: bool = False
+
+
+def plan(seen: Seen, now: float) -> Step:
+    turn = seen.turn
+    if "unknown" in (seen.holder, seen.agent):
+        if turn and turn.fence is None:
+            return _do(Verb.ABANDON, "NoEvidence")
+        # Acting blind could kill a working agent, or put two in one clone.
+        report = Report("Reconciling", "NoEvidence", "its holder does not answer", certain=False)
+        return Step(Verb.WAIT, report, again_seconds=2)
+    if seen.agent == "present" and seen.holder == "absent":
+        return _do(Verb.STOP, "HolderGone", "its holder died")
+    if seen.agent == "absent" and seen.launch and not seen.launch.settled:
+        return _do(Verb.SETTLE, "AgentExited")
+    if turn and turn.fence is not None:
+        return _with_claim(seen, turn, now)
+    if turn:
+        return _with_offer(seen, turn, now)
+    return _without_work(seen, now)
+
+
+def _without_work(seen: Seen, now: float) -> Step:
+    if seen.retiring:
+        return _stop_then(seen, _do(Verb.RETIRE, "Terminating", "saving its clones"))
+    if seen.hold:
+        return _stop_then(seen, Step(Verb.WAIT, seen.hold))
+    if seen.work_waiting and not seen.lacking and _can_take_prompt(seen):
+        return _do(Verb.OFFER, "Offering")
+    return _get_ready(seen, now) or Step(Verb.WAIT, Report("Ready", "Idle"))
+
+
+def _with_offer(seen: Seen, turn: Turn, now: float) -> Step:
+    failing = seen.trouble and seen.trouble.wait_seconds
+    if seen.retiring or seen.hold or seen.lacking or failing or not seen.on_offer:
+        return _do(Verb.ABANDON, "OfferWithdrawn")
+    return _prompt(seen, turn, now)
+
+
+def _with_claim(seen: Seen, turn: Turn, now: float) -> Step:
+    if not seen.claim:
+        abandon = _do(Verb.ABANDON, "ClaimLost", "its claim had ended")
+        return _stop_then(seen, abandon) if turn.phase in ("sent", "working") else abandon
+    if seen.claim.expires_at - now < CLAIM_SECONDS * 2 / 3:
+        return _do(Verb.RENEW, "Renewing")
+    if turn.phase == "ended":
+        return _do(Verb.HAND_IN, "Saving")
+    if seen.retiring:
+        return _stop_then(seen, _do(Verb.ABANDON, "Terminating", f"{turn.holder} was deleted"))
+    if turn.phase == "judging":
+        return Step(Verb.WAIT, Report("Ready", "Verifying", turn.work), CLAIM_SECONDS / 6)
+    if turn.phase == "working":
+        return _working(seen, turn, now)
+    if seen.hold:
+        return _do(Verb.ABANDON, seen.hold.reason, seen.hold.message)
+    if (
+        seen.trouble
+        and seen.trouble.failures >= FAILURES_BEFORE_GIVING_UP
+        and seen.trouble.wait_seconds
+    ):
+        return _do(Verb.ABANDON, "Failing", seen.trouble.cause)
+    return _prompt(seen, turn, now)
+
+
+def _working(seen: Seen, turn: Turn, now: float) -> Step:
+    if seen.agent == "absent":
+        return _do(Verb.INTERRUPT, "AgentGone", "its agent was stopped")
+    if seen.activity == "dialog":
+        return Step(Verb.WAIT, _dialog(seen), LOST_STOP_SECONDS)
+    if seen.activity == "idle" and min(seen.quiet_seconds, now - turn.since) >= LOST_STOP_SECONDS:
+        return _do(Verb.INTERRUPT, "StopLost", "its turn ended without yard hearing of it")
+    again_seconds = LOST_STOP_SECONDS if seen.activity == "idle" else CLAIM_SECONDS / 6
+    return Step(Verb.WAIT, Report("Ready", "Working", turn.work), again_seconds)
+
+
+def _prompt(seen: Seen, turn: Turn, now: float) -> Step:
+    """Bring a prompt to the agent, and see that it is acknowledged."""
+    waited = now - turn.since
+    if turn.phase == "sent":
+        if waited > ACKNOWLEDGE_SECONDS:
+            # A restart also clears the input box, so nothing is glued to the next prompt.
+            return _do(Verb.STOP_AS_FAILED, "PromptLost", "it did not acknowledge a prompt")
+        due = waited > ENTER_AGAIN_SECONDS * turn.presses and turn.presses < MAX_PRESSES
+        if due and seen.activity == "idle":
+            return _do(Verb.PRESS_ENTER, "Prompting")
+        return Step(Verb.WAIT, Report("Ready", "Working", turn.work), ENTER_AGAIN_SECONDS / 2)
+    if seen.clone_ready and not turn.checked_out:
+        if seen.fetching and 0 <= waited < FRESH_BASE_SECONDS:
+            return Step(Verb.WAIT, Report("Ready", "Idle"), FRESH_BASE_SECONDS - waited)
+        return _do(Verb.CHECK_OUT, "CheckingOut")
+    if step := _get_ready(seen, now):
+        return step
+    if not seen.converses:
+        return _do(Verb.LAUNCH, "Launching")
+    if seen.activity == "idle":
+        return _do(Verb.DELIVER, "Prompting")
+    return Step(Verb.WAIT, Report("Ready", "Working", turn.work), _soon(waited))
+
+
+def _get_ready(seen: Seen, now: float) -> Step | None:
+    """The next step towards an agent that could take a prompt. None once there is one."""
+    if seen.lacking:
+        return Step(Verb.WAIT, seen.lacking)
+    if seen.trouble and seen.trouble.wait_seconds:
+        report = Report("Reconciling", "Failing", seen.trouble.cause)
+        return Step(Verb.WAIT, report, seen.trouble.wait_seconds)
+    if seen.holder == "absent":
+        return _do(Verb.START_HOLDER, "Starting")
+    if not seen.clone_ready:
+        message = seen.trouble.cause if seen.trouble else ""
+        return _stop_then(seen, _do(Verb.PREPARE_CLONE, "PreparingClone", message))
+    if not seen.converses:
+        # What is running is an earlier spec's agent, which had no turn to finish.
+        return _do(Verb.STOP, "SpecChanged") if seen.agent == "present" else None
+    if seen.agent == "absent" or not seen.launch:
+        return _do(Verb.LAUNCH, "Launching")
+    if seen.outdated and seen.activity != "busy":
+        return _do(Verb.STOP, "SpecChanged", "its launch plan changed")
+    age = now - seen.launch.started_at
+    if not seen.launch.proved and age > PROOF_SECONDS:
+        return _do(Verb.STOP_AS_FAILED, "NoProof", "no hook called from its launch")
+    if seen.activity == "dialog":
+        return Step(Verb.WAIT, _dialog(seen), LOST_STOP_SECONDS)
+    if not seen.launch.proved or seen.activity == "starting":
+        return Step(Verb.WAIT, Report("Reconciling", "Starting"), _soon(age))
+    return None
+
+
+def _can_take_prompt(seen: Seen) -> bool:
+    """An item is not reserved for a seat that may never manage to start."""
+    if seen.trouble and seen.trouble.wait_seconds:
+        return True  # The waiting item is in another repository.
+    if not seen.converses:
+        return seen.holder == "present" and seen.clone_ready
+    proved = seen.launch is not None and seen.launch.proved
+    return seen.agent == "present" and proved and seen.activity == "idle"
+
+
+def _stop_then(seen: Seen, step: Step) -> Step:
+    return Step(Verb.STOP, step.report) if seen.agent == "present" else step
+
+
+def _do(verb: Verb, reason: str, message: str = "") -> Step:
+    return Step(verb, Report("Reconciling", reason, message))
+
+
+def _dialog(seen: Seen) -> Report:
+    return Report("Reconciling", "Dialog", f"its screen waits for an answer:\n{seen.screen}")
+
+
+def _soon(waited_seconds: float) -> float:
+    """A screen sends no event when it is ready: look often at first, and then less."""
+    return min(5.0, max(0.02, waited_seconds / 10))

@@ -1,0 +1,199 @@
+"""Gathering the evidence about one seat."""
+
+import os
+import shlex
+import shutil
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from controllers.context import Context
+from controllers.host import process
+from controllers.seats import brief, guidance
+from controllers.seats.clone import Clone
+from controllers.seats.drivers import DRIVERS
+from controllers.seats.drivers.protocol import Driver, LaunchRequest, SignIn
+from controllers.seats.holder.client import Holder, Terminal
+from controllers.seats.plan import Seen, Trouble
+from schemas import durations
+from schemas.account import Account
+from schemas.host import LOCAL, Host
+from schemas.objects import Report
+from schemas.policy import Policy
+from schemas.process import Evidence
+from schemas.records import Launch, Refresh, Turn
+from schemas.repo import Repo
+from schemas.seat import Seat
+from schemas.work import State, Work
+from state import holds, queue, turns
+from state.records import Reader
+
+HOOK = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("relay.py"))])
+SHELL_TIMEOUT_SECONDS = 1800
+
+
+@dataclass(frozen=True)
+class Situation:
+    """The evidence as the planner wants it, and what acting on the plan will need."""
+
+    context: Context
+    seat: Seat
+    seen: Seen
+    holder: Holder
+    terminal: Terminal | None
+    account: Account | None
+    repo: Repo | None
+    """The repository at hand: the turn's, or the one that the idle seat sits in."""
+    workable: list[str]
+    item: Work | None
+
+    @property
+    def driver(self) -> Driver:
+        return DRIVERS[self.seat.spec.agent]
+
+    @property
+    def clone(self) -> Clone:
+        assert self.repo
+        return Clone.of(self.context, self.seat.name, self.repo.name, self.repo.spec)
+
+    def launch_request(self) -> LaunchRequest:
+        """Everything about a launch but which one it is."""
+        assert self.repo and self.repo.tip
+        seat, clone, home = self.seat, self.clone, self.context.home
+        advice = (
+            brief.standing_orders(seat, self.repo),
+            seat.spec.guidance.strip(),
+            guidance.of_repository(clone.mirror, self.repo.tip),
+        )
+        env = {
+            **clone.cell.env,
+            "TERM": "xterm-256color",
+            "PAGER": "cat",
+            "GIT_EDITOR": "true",
+            **seat.spec.env,
+            # The gate reads commands as bash does, and macOS would otherwise give the agent zsh.
+            "SHELL": shutil.which("bash", path=os.environ.get("PATH")) or "/bin/bash",
+            "YARD_SEAT": seat.name,
+            "YARD_SOCKET": str(home.seat_socket),
+        }
+        timeouts = (durations.seconds(check.timeout) for check in self.repo.spec.checks)
+        return LaunchRequest(
+            seat=seat.spec,
+            sign_in=SignIn.of(home, self.account) if self.account else None,
+            clone=clone.cell.cwd,
+            folder=clone.desk.launch_folder,
+            env=env,
+            hook=HOOK,
+            guidance="\n\n".join(filter(None, advice)),
+            shell_timeout_seconds=max(SHELL_TIMEOUT_SECONDS, *timeouts, 0),
+        )
+
+
+def failure_inputs(seat: Seat, repo: Repo, account: Account | None) -> str:
+    return " ".join(it.revision for it in (seat, repo, account) if it)
+
+
+def observe(context: Context, name: str, holder: Holder) -> Situation | None:
+    # The holder first: a hook that fired before this screen was drawn is then in the snapshot too.
+    holder_evidence, terminal = holder.observe()
+    now = context.now()
+    with context.store.read() as db:
+        if not (seat := db.get(Seat, name)):
+            return None
+        launch, turn = db.get(Launch, name), db.get(Turn, name)
+        account = db.get(Account, seat.spec.account_name or "")
+        repos = [r for n in seat.spec.repos if (r := db.get(Repo, n)) and r.tip and not r.deleting]
+        troubles = {repo.name: _trouble(seat, repo, account, now) for repo in repos}
+        workable = [n for n, trouble in troubles.items() if not (trouble and trouble.wait_seconds)]
+        repo = db.get(Repo, turn.repo) if turn else _to_sit_in(repos, workable, launch)
+        item = db.get(Work, turn.work) if turn else None
+        refresh = db.get(Refresh, turn.repo) if turn and not turn.checked_out else None
+        seen = Seen(
+            converses=DRIVERS[seat.spec.agent].converses,
+            launch=launch,
+            retiring=seat.deleting,
+            hold=_hold(db, seat),
+            lacking=_lacking(db, seat, account, repo),
+            trouble=troubles.get(repo.name) if repo else None,
+            turn=turn,
+            claim=turns.claim(db, turn, now) if turn else None,
+            on_offer=bool(turn and item and _on_offer(seat, turn, item)),
+            fetching=bool(refresh and repo and not repo.status.backoff),
+            work_waiting=not turn and queue.next_for(db, seat, workable) is not None,
+        )
+    if terminal and (not launch or terminal.launch_id != launch.id):
+        terminal = None
+    situation = Situation(context, seat, seen, holder, terminal, account, repo, workable, item)
+    return replace(situation, seen=_with_host_evidence(situation, holder_evidence))
+
+
+def _with_host_evidence(situation: Situation, holder: Evidence) -> Seen:
+    seen, terminal, repo = situation.seen, situation.terminal, situation.repo
+    seen = replace(seen, holder=holder, agent=_agent_evidence(holder, terminal, seen.launch))
+    if repo:
+        seen = replace(seen, clone_ready=situation.clone.is_ready(repo))
+    if not (terminal and seen.launch and seen.agent == "present"):
+        return seen
+    launch = seen.launch
+    activity = DRIVERS[launch.agent].activity(terminal)
+    seen = replace(seen, activity=activity, quiet_seconds=terminal.quiet_seconds)
+    if activity == "dialog":
+        seen = replace(seen, screen=last_lines("\n".join(terminal.lines)))
+    if not seen.lacking and not (seen.turn and seen.turn.phase == "working"):
+        wanted = situation.driver.plan(situation.launch_request())
+        seen = replace(seen, outdated=wanted.hash != launch.plan_hash)
+    return seen
+
+
+def last_lines(text: str) -> str:
+    return "\n".join([line.strip() for line in text.splitlines() if line.strip(" ─")][-8:])
+
+
+def _agent_evidence(holder: Evidence, terminal: Terminal | None, launch: Launch | None) -> Evidence:
+    if terminal:
+        return "present" if terminal.exit_code is None else "absent"
+    if holder == "unknown":
+        return "unknown"
+    # The holder that launched it is gone, and the agent may have outlived it.
+    orphan = launch.process if launch and not launch.settled else None
+    return process.evidence(orphan) if orphan else "absent"
+
+
+def _to_sit_in(repos: list[Repo], workable: list[str], launch: Launch | None) -> Repo | None:
+    def preference(repo: Repo) -> tuple[bool, bool]:
+        return repo.name in workable, launch is not None and repo.name == launch.repo
+
+    return max(repos, key=preference, default=None)
+
+
+def _trouble(seat: Seat, repo: Repo, account: Account | None, now: float) -> Trouble | None:
+    backoff, inputs = seat.status.backoffs.get(repo.name), failure_inputs(seat, repo, account)
+    if not backoff or backoff.inputs != inputs:
+        return None
+    return Trouble(backoff.cause, backoff.failures, backoff.remaining(inputs, now))
+
+
+def _on_offer(seat: Seat, turn: Turn, item: Work) -> bool:
+    same_repo = turn.repo == item.spec.repo and turn.repo in seat.spec.repos
+    return same_repo and item.status.state == State.PENDING and not item.deleting
+
+
+def _hold(db: Reader, seat: Seat) -> Report | None:
+    if (host := db.get(Host, LOCAL)) and not host.admits(seat.name):
+        message = f"{host.ref} runs at most {host.spec.capacity.seats} seats"
+        return Report("Reconciling", "OverCapacity", message)
+    subjects = seat.ref, seat.metadata.owner, f"account/{seat.spec.account_name}"
+    hold = next(iter(holds.on(db, *subjects)), None)
+    return Report("Reconciling", hold.reason, hold.message) if hold else None
+
+
+def _lacking(db: Reader, seat: Seat, account: Account | None, repo: Repo | None) -> Report | None:
+    if seat.spec.policy and not db.get(Policy, seat.spec.policy):
+        return Report("Reconciling", "PolicyMissing", f"policy/{seat.spec.policy} does not exist")
+    if seat.spec.account_name and not (account and account.holds("Ready")):
+        return Report("Reconciling", "CheckingAccount", f"account/{seat.spec.account_name}")
+    if not (repo and repo.tip):
+        first = repo or db.get(Repo, seat.spec.repos[0])
+        cause = first.status.backoff.cause if first and first.status.backoff else "not fetched yet"
+        return Report("Reconciling", "WaitingForRepo", f"repo/{seat.spec.repos[0]}: {cause}")
+    return None

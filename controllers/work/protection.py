@@ -1,0 +1,160 @@
+"""Which parts of a change could sway its own checks, and which of those a person must see."""
+
+import json
+import posixpath
+import re
+import tomllib
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from pathspec import GitIgnoreSpec
+
+from schemas.repo import Check
+
+_RUNNER_FILES = (
+    *("/.yard/", "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
+    *("tox.ini", "noxfile.py", ".coveragerc", "ruff.toml", ".ruff.toml", "mypy.ini", ".flake8"),
+    # Python imports these in place of the runner, or before it.
+    *(
+        "sitecustomize.py",
+        "usercustomize.py",
+        "/pytest.py",
+        "/pytest/",
+        "/unittest.py",
+        "/unittest/",
+    ),
+    *("jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.workspace.*", "vitest.setup.*"),
+    *(".mocharc*", "karma.conf.*", "playwright.config.*", "cypress.config.*", "ava.config.*"),
+    *(".npmrc", "eslint.config.*", ".eslintrc*", ".rspec", "phpunit.xml*", ".golangci.*"),
+    *("**/.cargo/config*", "**/.config/nextest.toml"),
+)
+_CI_FILES = (
+    *("/.github/workflows/", "/.github/actions/", "/.gitea/workflows/", "/.forgejo/workflows/"),
+    *("/.gitlab-ci.yml", "/.circleci/", "/.buildkite/", "/.ci/", "/.travis.yml", "Jenkinsfile"),
+    *("/azure-pipelines.yml", "/bitbucket-pipelines.yml", "/.drone.yml", "/.woodpecker*"),
+    "/.pre-commit-config.yaml",
+)
+_TASK_FILES = {
+    "make": ("makefile", "gnumakefile", "*.mk"),
+    "just": ("justfile", ".justfile"),
+    "task": ("taskfile.y*ml",),
+    "rake": ("rakefile",),
+}
+_CHECKING_NAME = re.compile(r"check|test|verif|lint|\bci\b")
+_CHECKING_TOOLS = ("pytest", "coverage", "tox", "ruff", "mypy", "hatch", "poe")
+_SWITCHES_OFF = re.compile(
+    r"\b(skip|skipif|skiptest|skipnow|xfail|expectedfailure|xit|xdescribe)\b *[(\n]"
+    r"|\.only\(|#\[ignore|@(disabled|ignore)\b|\b_?exit\(|^\s*return;?$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Review:
+    from_base: frozenset[str]
+    """Changed paths that verification takes from the base instead."""
+    concerns: tuple[str, ...]
+
+
+def review(
+    changed: Sequence[str],
+    base_files: Sequence[str],
+    texts: Callable[[str], tuple[str | None, str | None]],
+    protected: Sequence[str],
+    checks: Sequence[Check],
+) -> Review:
+    """`texts` gives a path's text at the base and at the head, None where it is absent."""
+    is_test, is_ci = _matcher(protected), _matcher(_CI_FILES)
+    is_runner = _matcher((*_RUNNER_FILES, *_named_by(checks)))
+    existing = set(base_files)
+    base_has_tests = any(map(is_test, base_files))
+    from_base, concerns = set(), []
+    for path in changed:
+        concern = None
+        if is_ci(path):
+            concern = "changes CI"
+        elif is_runner(path) or _runner_section_differs(path, texts):
+            concern = "changes how the checks run"
+        elif is_test(path) and path in existing:
+            concern = _weakening(*texts(path))
+        if concern:
+            concerns.append(f"{path}: {concern}")
+        if concern or (is_test(path) and base_has_tests):
+            from_base.add(path)
+    return Review(frozenset(from_base), tuple(concerns))
+
+
+def _matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
+    def fold(text: str) -> str:
+        # macOS opens Tests/ and tests/ as one folder.
+        return unicodedata.normalize("NFC", text).casefold()
+
+    spec = GitIgnoreSpec.from_lines(map(fold, patterns))
+    return lambda path: spec.match_file(fold(path))
+
+
+def _named_by(checks: Sequence[Check]) -> Iterable[str]:
+    """The task files and scripts that the check commands run."""
+    for command in (part for check in checks for part in re.split(r"[;&|\n]+", check.run)):
+        words = [word.strip("'\"") for word in command.split()]
+        for before, word in zip(["", *words], words, strict=False):
+            yield from _TASK_FILES.get(word, ())
+            is_run = re.fullmatch(r"|\w+=.*|-\w|(.*/)?((ba|z)?sh|python[\d.]*|node|ruby)", before)
+            if is_run and re.search(r"[./]\w", word) and _CHECKING_NAME.search(word):
+                yield f"/{posixpath.normpath(word)}"
+
+
+def _weakening(before: str | None, after: str | None) -> str | None:
+    if after is None:
+        return "removes protected lines"
+    if before is None or before == after or re.search("[\0\ufffd]", before):
+        return "replaces a protected file"
+    kept = iter(before.splitlines())
+    wanted = next(kept, None)
+    switched_off = False
+    for line in after.splitlines():
+        if line == wanted:
+            wanted = next(kept, None)
+        elif _SWITCHES_OFF.search(f"{line}\n"):
+            switched_off = True
+    if wanted is not None:
+        return "alters or removes protected lines"
+    return "may switch a test off" if switched_off else None
+
+
+def _runner_section_differs(
+    path: str, texts: Callable[[str], tuple[str | None, str | None]]
+) -> bool:
+    """These files also hold dependencies, which are ordinary to change."""
+    section = _RUNNER_SECTIONS.get(posixpath.basename(path).casefold())
+    if not section:
+        return False
+    try:
+        before, after = (section(text or "") for text in texts(path))
+    except (ValueError, AttributeError):
+        return True
+    return before != after
+
+
+def _of_pyproject(text: str) -> object:
+    document = tomllib.loads(text)
+    plugins = document.get("project", {}).get("entry-points", {}).get("pytest11")
+    return plugins, [document.get("tool", {}).get(tool) for tool in _CHECKING_TOOLS]
+
+
+def _of_package_json(text: str) -> object:
+    document = json.loads(text.removeprefix("\ufeff") or "{}")
+    return [document.get(key) for key in ("scripts", "jest", "mocha", "ava", "vitest", "nyc")]
+
+
+def _of_setup_cfg(text: str) -> object:
+    sections = re.split(r"(?m)^(?=\[)", text)
+    return [s.strip() for s in sections if re.match(r"\[(tool:pytest|coverage|flake8|mypy)", s)]
+
+
+_RUNNER_SECTIONS: dict[str, Callable[[str], object]] = {
+    "pyproject.toml": _of_pyproject,
+    "package.json": _of_package_json,
+    "setup.cfg": _of_setup_cfg,
+}

@@ -1,0 +1,67 @@
+"""Gathering evidence about a change. Nothing here is read from a seat's clone."""
+
+from functools import lru_cache
+
+from controllers.context import Context
+from controllers.host import checks
+from controllers.host.mirror import Mirror
+from controllers.work import protection
+from controllers.work.verdict import Evidence, Refused, Unverifiable
+from schemas.errors import Refusal
+from schemas.records import Change, Job
+from schemas.repo import CHECKS_FILE, Check, Repo
+
+# The last line of a conflict that yard's own merge left for the author.
+_CONFLICT_MARKER = "^>>>>>>> [0-9a-f]{40}"
+
+
+def gather(
+    context: Context, repo: Repo, tip: str, change: Change
+) -> Evidence | Refused | Unverifiable:
+    mirror, head = context.mirror(repo.name), change.head
+    base = mirror.merge_base(tip, head)
+    if not base:
+        failure = f"The work shares no history with {repo.status.branch}; redo it on top of {tip}."
+        return Refused("UnrelatedHistory", failure)
+    if marked := mirror.changed(base, head, f"-G{_CONFLICT_MARKER}"):
+        return Refused("Conflict", f"Conflict markers remain in {', '.join(marked[:10])}.")
+    try:
+        of_base = checks.declared(repo, mirror, base) or checks.declared(repo, mirror, tip)
+    except Refusal as broken:
+        return Unverifiable(str(broken))
+    if not of_base:
+        return Unverifiable(f"{repo.ref} has no checks; add `checks` to it, or {CHECKS_FILE}")
+    changed = mirror.changed(base, head)
+    try:
+        of_head = checks.declared(repo, mirror, head) if CHECKS_FILE in changed else of_base
+    except Refusal as broken:
+        return Refused("BadChecks", f"The check declaration cannot be read: {broken}")
+    if not of_head:
+        return Refused("BadChecks", f"The change leaves no checks; put {CHECKS_FILE} back.")
+
+    def run(commit: str, declared: tuple[Check, ...]) -> Job:
+        wanted = checks.relevant(declared, changed)
+        return context.checker.ensure(repo, commit, wanted, pool=f"verify/{repo.name}")
+
+    concerns, with_base_tests = _guard(mirror, base, head, repo.spec.protected, of_base)
+    own = run(head, of_head)
+    guarded = run(with_base_tests, of_base) if own.state == "passed" else None
+    return Evidence(base, not changed, concerns, own, guarded)
+
+
+@lru_cache(maxsize=128)
+def _guard(
+    mirror: Mirror, base: str, head: str, protected: tuple[str, ...], declared: tuple[Check, ...]
+) -> tuple[tuple[str, ...], str]:
+    """The concerns about a change, and a commit of it that has the base's tests."""
+    review = protection.review(
+        mirror.changed(base, head),
+        mirror.files(base),
+        lambda path: (mirror.read(base, path), mirror.read(head, path)),
+        protected,
+        declared,
+    )
+    if not review.from_base:
+        return review.concerns, head
+    tree = mirror.restoring(head, base, review.from_base)
+    return review.concerns, mirror.commit(tree, (head,), "Take the tests from the base", when=0)

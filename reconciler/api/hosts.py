@@ -1,0 +1,69 @@
+"""The methods that reach past the store, to holders, logins and the audit file."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from controllers.context import Context
+from controllers.seats import accounts
+from controllers.seats.controller import Seats
+from controllers.seats.desk import Desk
+from controllers.seats.drivers import VENDORS
+from controllers.seats.drivers.protocol import SignIn
+from controllers.seats.holder.client import HolderError
+from controllers.seats.tokens import Tokens
+from reconciler.api import lookup
+from schemas.account import Account
+from schemas.api import AuditCheck, LoginCommand, Logs, Named, Nothing
+from schemas.errors import refusal
+from state import audit, objects
+from state.redact import redact
+
+
+def logs(context: Context, request: Named) -> Logs:
+    """What a seat's terminal has shown, which only its holder remembers."""
+    with context.store.read() as db:
+        seat = lookup.existing(db, request["ref"])
+    with suppress(HolderError):
+        holder = Desk(context.home, seat.name).holder(Tokens.load(context.home))
+        return Logs(text=redact(holder.text()))
+    return Logs(text="")
+
+
+def login(context: Context, request: Named) -> LoginCommand:
+    if (name := lookup.split(request["ref"])[1]) in VENDORS:
+        context.store.write(objects.default_account, name)
+    account = _account(context, request)
+    if account.spec.api_key_file:
+        cause = f"{account.ref} uses the API key in {account.spec.api_key_file}"
+        raise refusal(cause, "remove `apiKeyFile` from it to sign in instead")
+    sign_in = SignIn.of(context.home, account)
+    sign_in.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    plan = VENDORS[account.spec.agent].login(sign_in)
+    return LoginCommand(ref=account.ref, argv=list(plan.argv), env=dict(plan.env))
+
+
+def recheck(context: Context, request: Named) -> Nothing:
+    context.store.write(accounts.recheck, _account(context, request))
+    return {}
+
+
+def stop_seats(context: Context, request: Nothing) -> Nothing:
+    """For when the daemon is down; a running one would only start them again."""
+    seats = Seats(context)
+    with ThreadPoolExecutor(32) as pool:
+        list(pool.map(seats.shut_down, seats.keys()))
+    return {}
+
+
+def verify_audit(context: Context, request: Nothing) -> AuditCheck:
+    with context.store.read() as db:
+        rows, fault = audit.verify(db, context.home.audit_log)
+    return AuditCheck(rows=rows, fault=fault)
+
+
+def _account(context: Context, request: Named) -> Account:
+    with context.store.read() as db:
+        account = lookup.existing(db, request["ref"])
+    if not isinstance(account, Account):
+        raise refusal(f"{account.ref} is not an Account")
+    return account

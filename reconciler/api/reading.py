@@ -1,0 +1,140 @@
+"""The methods that show what is stored."""
+
+import json
+import os
+from collections.abc import Iterable
+
+from controllers.context import Context
+from reconciler.api import decisions, lookup, waiting
+from schemas.api import (
+    Description,
+    Event,
+    Events,
+    EventsRequest,
+    ListRequest,
+    Named,
+    Nothing,
+    Objects,
+    Status,
+    Table,
+    Trouble,
+    Waited,
+    WaitRequest,
+)
+from schemas.objects import Object
+from schemas.records import Decision
+from schemas.seat import Seat
+from schemas.work import State, Work
+from state import audit, objects, queue
+from state.records import Reader
+
+DESCRIBED_EVENTS = 20
+MAX_EVENTS = 10_000
+MAX_TROUBLES = 20
+
+
+def status(context: Context, request: Nothing) -> Status:
+    with context.store.read() as db:
+        questions = db.all(Decision, order="born")
+        asked = {decision.subject for decision in questions}
+        stuck = [
+            item
+            for state in (State.RUNNING, State.BLOCKED)
+            for item in queue.in_state(db, state, 10 * MAX_TROUBLES)
+            if item.ref not in asked
+        ]
+        troubles = filter(None, map(_trouble, (*objects.troubled(db, MAX_TROUBLES), *stuck)))
+        return Status(
+            pid=os.getpid(),
+            home=str(context.home.root),
+            work=queue.counts(db),
+            seats=[_row(seat, context.now()) for seat in db.all(Seat)],
+            questions=[decisions.question(decision) for decision in questions],
+            troubles=list(troubles)[:MAX_TROUBLES],
+        )
+
+
+def list_objects(context: Context, request: ListRequest) -> Objects:
+    with context.store.read() as db:
+        return Objects(items=[json.loads(body) for body in _bodies(db, request)])
+
+
+def table(context: Context, request: ListRequest) -> Table:
+    kind, now = lookup.kind_of(request["kind"]), context.now()
+    with context.store.read() as db:
+        return Table(rows=[_row(kind.model_validate_json(b), now) for b in _bodies(db, request)])
+
+
+def describe(context: Context, request: Named) -> Description:
+    with context.store.read() as db:
+        it = lookup.existing(db, request["ref"])
+        decision = db.get(Decision, it.ref)
+        return Description(
+            object=it.model_dump(mode="json", exclude_none=True),
+            waitingFor=waiting.for_a_seat(db, it) if isinstance(it, Work) else None,
+            review=decisions.review_of(context, db, decision) if decision else None,
+            events=_events(db, it.ref, None, DESCRIBED_EVENTS),
+        )
+
+
+def wait(context: Context, request: WaitRequest) -> Waited:
+    with context.store.read() as db:
+        met, hopeless, message = waiting.judge(db, request)
+    final = met or hopeless or message != request["seen"]
+    return Waited(met=met, hopeless=hopeless, message=message, final=final)
+
+
+def events(context: Context, request: EventsRequest) -> Events:
+    about = None
+    if request["about"]:
+        kind, name = lookup.split(request["about"])
+        about = f"{kind.__name__.lower()}/{name}"
+    with context.store.read() as db:
+        items = _events(db, about, request["after"], max(1, min(request["limit"], MAX_EVENTS)))
+    return Events(items=items, final=bool(items))
+
+
+def _events(db: Reader, about: str | None, after: int | None, limit: int) -> list[Event]:
+    return [
+        Event(
+            seq=r.seq, at=r.at, actor=r.actor, action=r.action, subject=r.subject, detail=r.detail
+        )
+        for r in audit.rows(db, about, after, limit)
+    ]
+
+
+def _bodies(db: Reader, request: ListRequest) -> Iterable[str]:
+    kind = lookup.kind_of(request["kind"])
+    if request["names"]:
+        found = [lookup.existing(db, f"{request['kind']}/{name}") for name in request["names"]]
+        return [it.model_dump_json(exclude_none=True) for it in found]
+    return (body for (body,) in db.select(kind, "body", "1 ORDER BY key"))
+
+
+def _row(it: Object, now: float) -> dict[str, str]:
+    ready = it.condition("Ready")
+    current = ready if ready and ready.observed_generation == it.metadata.generation else None
+    return {
+        "name": it.name,
+        **({} if isinstance(it, Work) else {"ready": current.status if current else "Unknown"}),
+        **it.columns(),
+        "reason": "Terminating" if it.deleting else current.reason if current else "",
+        "age": _age(now - it.metadata.creation_timestamp),
+        "message": current.message if current else "",
+    }
+
+
+def _age(seconds: float) -> str:
+    units = ((86400, "d"), (3600, "h"), (60, "m"))
+    size, unit = next(((size, unit) for size, unit in units if seconds >= 2 * size), (1, "s"))
+    return f"{max(0, int(seconds / size))}{unit}"
+
+
+def _trouble(it: Object) -> Trouble | None:
+    """What is only on its way, such as a seat that is starting, has no message and is left out."""
+    shown = it.condition("Degraded") or it.condition("Landed" if isinstance(it, Work) else "Ready")
+    if isinstance(it, Work) and it.status.reason == "NoChecks":
+        shown = it.condition("Ready")
+    if not shown or not shown.message or shown.reason in ("Building", "SeatsNotReady"):
+        return None
+    return Trouble(ref=it.ref, reason=shown.reason, message=shown.message)

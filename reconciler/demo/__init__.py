@@ -1,0 +1,1 @@
+"""`yard demo`: a throwaway repository and yard, run through the real daemon."""

@@ -1,0 +1,2 @@
+def line(name, amount):
+    return f"{name}: {amount}"

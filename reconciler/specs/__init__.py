@@ -1,0 +1,1 @@
+"""From spec files to stored objects: loading, checking, planning and applying."""

@@ -1,0 +1,42 @@
+"""Account: one sign-in of one agent CLI."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from schemas.backoff import Backoff
+from schemas.base import Model
+from schemas.objects import Object, Status
+from schemas.origin import HostPath, Program
+
+ModelAgent = Literal["claude"]
+
+
+class AccountSpec(Model):
+    """Which CLI to run, and how it reaches its vendor."""
+
+    agent: ModelAgent
+    """The CLI that this account signs in to."""
+    binary: Program | None = None
+    """The CLI's executable. Default: the agent's name, on the daemon's PATH."""
+    base_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    """Another address for the vendor's API."""
+    api_key_file: HostPath | None = None
+    """A file holding an API key, read at each launch. Default: `yard account login`."""
+
+
+class AccountStatus(Status):
+    backoff: Backoff | None = None
+
+
+class Account(Object):
+    """A sign-in that seats share. Each agent has a default account, named after it."""
+
+    plural: ClassVar[str] = "accounts"
+
+    kind: Literal["Account"] = "Account"
+    spec: AccountSpec
+    status: AccountStatus = AccountStatus()
+
+    def columns(self) -> dict[str, str]:
+        return {"agent": self.spec.agent, "auth": "key" if self.spec.api_key_file else "login"}

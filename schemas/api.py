@@ -1,0 +1,211 @@
+"""The operator's API: `POST /v1/<method>` with a JSON request, answered by a JSON reply.
+
+The messages are TypedDicts so that the command line can use them without importing pydantic, which
+validates them in the daemon.
+"""
+
+from typing import Any, Generic, Literal, NamedTuple, NotRequired, TypeVar
+
+from typing_extensions import TypedDict
+
+Request = TypeVar("Request")
+Reply = TypeVar("Reply")
+Json = dict[str, Any]
+
+
+class Method(Generic[Request, Reply]):
+    def __init__(self, name: str, request: type[Request], reply: type[Reply], writes: bool = False):
+        self.name = name
+        self.request = request
+        self.reply = reply
+        self.writes = writes
+
+    def __call__(self, request: Request) -> "Call[Reply]":
+        return Call(self, request)
+
+
+class Call(NamedTuple, Generic[Reply]):
+    method: Method[Any, Reply]
+    request: object
+
+
+class Nothing(TypedDict):
+    pass
+
+
+class Named(TypedDict):
+    ref: str
+    """`kind/name`, with the kind in any case, singular or plural."""
+
+
+class Held(TypedDict):
+    """A request that the daemon keeps open until the reply is `final`."""
+
+    holdSeconds: NotRequired[float]
+
+
+class SpecFile(TypedDict):
+    name: str
+    """What to call it in messages."""
+    folder: str
+    """What its relative paths are relative to."""
+    text: str
+
+
+class ApplyRequest(TypedDict):
+    files: list[SpecFile]
+
+
+class FieldChange(TypedDict):
+    path: str
+    before: Any
+    after: Any
+
+
+Action = Literal["created", "configured", "unchanged", "deleted"]
+
+
+class Outcome(TypedDict):
+    ref: str
+    action: Action
+    fields: list[FieldChange]
+    notes: list[str]
+
+
+class Applied(TypedDict):
+    items: list[Outcome]
+
+
+class DeleteRequest(TypedDict):
+    refs: list[str]
+    files: list[SpecFile]
+
+
+class AddWorkRequest(TypedDict):
+    name: str | None
+    spec: Json
+
+
+class ListRequest(TypedDict):
+    kind: str
+    names: list[str]
+
+
+class Objects(TypedDict):
+    items: list[Json]
+
+
+class Table(TypedDict):
+    rows: list[dict[str, str]]
+
+
+class Event(TypedDict):
+    seq: int
+    at: str
+    actor: str
+    action: str
+    subject: str
+    detail: str
+
+
+class EventsRequest(Held):
+    about: str | None
+    after: int | None
+    limit: int
+
+
+class Events(TypedDict):
+    items: list[Event]
+    final: bool
+
+
+class Question(TypedDict):
+    ref: str
+    id: str
+    kind: str
+    question: str
+
+
+class Review(Question):
+    """All that a person needs to decide."""
+
+    concerns: list[str]
+    evidence: str
+    diff: str
+
+
+class Answer(TypedDict):
+    ref: str
+    id: str
+    approved: bool
+
+
+class Description(TypedDict):
+    object: Json
+    waitingFor: str | None
+    review: Review | None
+    events: list[Event]
+
+
+class WaitRequest(Named, Held):
+    condition: str | None
+    """None waits for the object to be gone."""
+    status: str
+    seen: str
+    """The last reply's message. Another one ends the hold, so that the caller can show it."""
+
+
+class Waited(TypedDict):
+    met: bool
+    hopeless: bool
+    message: str
+    final: bool
+
+
+class Logs(TypedDict):
+    text: str
+
+
+class Trouble(TypedDict):
+    ref: str
+    reason: str
+    message: str
+
+
+class Status(TypedDict):
+    pid: int | None
+    home: str
+    work: dict[str, int]
+    seats: list[dict[str, str]]
+    questions: list[Question]
+    troubles: list[Trouble]
+
+
+class LoginCommand(TypedDict):
+    ref: str
+    argv: list[str]
+    env: dict[str, str]
+
+
+class AuditCheck(TypedDict):
+    rows: int
+    fault: str | None
+
+
+STATUS = Method("status", Nothing, Status)
+DIFF = Method("diff", ApplyRequest, Applied)
+APPLY = Method("apply", ApplyRequest, Applied, writes=True)
+DELETE = Method("delete", DeleteRequest, Applied, writes=True)
+ADD_WORK = Method("work/add", AddWorkRequest, Applied, writes=True)
+LIST = Method("list", ListRequest, Objects)
+TABLE = Method("table", ListRequest, Table)
+DESCRIBE = Method("describe", Named, Description)
+WAIT = Method("wait", WaitRequest, Waited)
+EVENTS = Method("events", EventsRequest, Events)
+LOGS = Method("logs", Named, Logs)
+REVIEW = Method("review", Named, Review)
+ANSWER = Method("answer", Answer, Nothing, writes=True)
+LOGIN = Method("account/login", Named, LoginCommand, writes=True)
+RECHECK = Method("account/recheck", Named, Nothing, writes=True)
+STOP_SEATS = Method("seats/stop", Nothing, Nothing)
+VERIFY_AUDIT = Method("audit/verify", Nothing, AuditCheck)

@@ -1,0 +1,52 @@
+"""Host: this machine's settings."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from schemas.base import Model
+from schemas.objects import Object, Status
+
+LOCAL = "local"
+
+
+class Capacity(Model):
+    """How much this machine takes on."""
+
+    seats: Annotated[int, Field(ge=0)] | None = None
+    """The most seats that run at once. Default: all of them."""
+
+
+class HostSpec(Model):
+    """Settings that belong to the machine rather than to a crew."""
+
+    capacity: Capacity = Capacity()
+    """How much this machine takes on."""
+
+
+class HostStatus(Status):
+    admitted: tuple[str, ...] = ()
+    """The seats that fit, when there is a limit."""
+
+
+class Host(Object):
+    """This machine's settings. There is one, named `local`."""
+
+    plural: ClassVar[str] = "hosts"
+
+    kind: Literal["Host"] = "Host"
+    spec: HostSpec = HostSpec()
+    status: HostStatus = HostStatus()
+
+    def admits(self, seat: str) -> bool:
+        return self.spec.capacity.seats is None or seat in self.status.admitted
+
+    @model_validator(mode="after")
+    def _is_local(self) -> Self:
+        if self.name != LOCAL:
+            raise ValueError(f'must be named "{LOCAL}"')
+        return self
+
+    def columns(self) -> dict[str, str]:
+        seats = self.spec.capacity.seats
+        return {"seats": "all" if seats is None else str(seats)}

@@ -1,0 +1,14 @@
+"""Queries over the changes that are on their way to a base."""
+
+from schemas.records import Change
+from state.records import Reader
+
+
+def admitted(db: Reader, repo: str) -> list[Change]:
+    """Those that have passed verification, oldest first."""
+    where = "body ->> '$.repo' = ? AND body ->> '$.base' IS NOT NULL"
+    return db.all(Change, where, repo, order="born")
+
+
+def repos(db: Reader) -> list[str]:
+    return [repo for (repo,) in db.select(Change, "DISTINCT body ->> '$.repo'", "1")]
