@@ -8,7 +8,3 @@ def admitted(db: Reader, repo: str) -> list[Change]:
     """Those that have passed verification, oldest first."""
     where = "body ->> '$.repo' = ? AND body ->> '$.base' IS NOT NULL"
     return db.all(Change, where, repo, order="born")
-
-
-def repos(db: Reader) -> list[str]:
-    return [repo for (repo,) in db.select(Change, "DISTINCT body ->> '$.repo'", "1")]

@@ -21,10 +21,6 @@ class Land(KindController[Repo]):
     name = "land"
     watches = Repo
 
-    def keys(self) -> Iterable[str]:
-        with self.store.read() as db:
-            return changes.repos(db)
-
     def tick(self, seen: Repo) -> None:
         # One snapshot: a tip from before a push must never be paired with news from after it.
         with self.store.read() as db:

@@ -155,10 +155,10 @@ class Clone:
         self.git("reset", "--quiet", "--hard")
 
     def _copy_to_mirror(self, *refspecs: str) -> None:
-        path = f"PATH={self.cell.env['PATH']}"
-        serve = shlex.join(self.cell.confine("env", "-i", path, "git", "upload-pack").argv)
+        env = f"PATH={self.cell.env['PATH']}", "GIT_PROTOCOL=version=2"
+        serve = shlex.join(self.cell.confine("env", "-i", *env, "git", "upload-pack").argv)
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--upload-pack={serve}")
-        strict = ("-c", "fetch.fsckObjects=true")
+        strict = ("-c", "fetch.fsckObjects=true", "-c", "protocol.version=2")
         self.mirror.git(*strict, "fetch", *options, str(self.cell.cwd / ".git"), *refspecs)
 
 

@@ -91,7 +91,7 @@ class Yard:
 
     def wait(self, ref, condition="Ready", code=0):
         goal = "delete" if condition == "delete" else f"condition={condition}"
-        self.run("wait", ref, f"--for={goal}", "--timeout=60s", code=code)
+        self.run("wait", ref, f"--for={goal}", "--timeout=40s", code=code)
         return None if condition == "delete" else self.get(ref)
 
     def until_reason(self, ref, type, reason):
