@@ -85,7 +85,9 @@ def cleared(operator: Operator, quarters: Quarters, repo: RepoSpec | None) -> di
 
 def setup_script(repo: RepoSpec) -> str | None:
     if _needs_virtualenv(repo):
-        return f'[ -x "$VIRTUAL_ENV/bin/pip" ] || python3 -m venv "$VIRTUAL_ENV"\n{repo.setup}'
+        # Without `hash -r`, bash would go on using the python3 that made the virtualenv.
+        make = '[ -x "$VIRTUAL_ENV/bin/pip" ] || python3 -m venv "$VIRTUAL_ENV"; hash -r'
+        return f"{make}\n{repo.setup}"
     return repo.setup
 
 

@@ -1,5 +1,3 @@
-from collections.abc import Iterable
-
 from controllers.base import KindController
 from controllers.host import checks
 from controllers.host.mirror import Mirror

@@ -165,7 +165,8 @@ def test_with_no_checks_nothing_lands_until_some_are_declared(up):
 def test_checks_get_the_setup_and_env_and_nothing_of_the_operators(yard):
     yard.env["OPERATOR_SECRET"] = "hunter2"
     yard.run("up")
-    run = f'test "$(cat built)" = blue; test -z "$OPERATOR_SECRET"; test "$HOME" != {yard.env["HOME"]}'
+    home = yard.env["HOME"]
+    run = f'test "$(cat built)" = blue; test -z "$OPERATOR_SECRET"; test "$HOME" != {home}'
     script = 'test -z "$OPERATOR_SECRET"; cp built copy' + OK
     remote = yard.shop(
         script,
