@@ -4,13 +4,13 @@ UV_VERSION := 0.14.0
 UV := $(or $(shell command -v uv 2>/dev/null),$(CURDIR)/.tools/uv/bin/uv)
 BIN := .venv/bin
 
-.PHONY: demo test lint bench pin clis
+.PHONY: demo test lint bench pin schemas clis
 
 demo: .venv/.runtime
 	@$(BIN)/yard demo
 
 test: .venv/.dev clis
-	UV=$(UV) $(BIN)/pytest -n 3
+	UV=$(UV) $(BIN)/pytest -n 3 --maxfail=10
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -26,6 +26,10 @@ bench: .venv/.dev clis
 pin: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra dev pyproject.toml -o constraints.txt
+
+# Rewrites schemas/json from the models.
+schemas: .venv/.dev
+	$(BIN)/python -m schemas.export
 
 clis: .venv/.dev
 	@$(BIN)/python -m tests.support.agent_clis

@@ -30,11 +30,12 @@ from reconciler import lock
 from reconciler.api import operator_listener
 from reconciler.api.seat_listener import SeatListener
 from reconciler.api.service import Service
+from reconciler.gitops.controller import Sources
 from reconciler.loop import Loop
 from schemas.controller import Controller
 from schemas.errors import refusal
 from state.audit_copy import AuditCopy
-from state.home import Home
+from state.home import Home, write_private
 from state.outbox import Outbox
 
 LOCK_PATIENCE_SECONDS = 60
@@ -49,6 +50,7 @@ def controllers(context: Context) -> list[Controller]:
         Seats(context),
         WorkItems(context),
         Land(context),
+        Sources(context),
         Leases(context),
         Outbox(context.store, {push.HANDLER: push.Pusher(context)}),
         AuditCopy(context.store, context.home.audit_log),
@@ -63,6 +65,7 @@ def serve(home: Home) -> None:
     home.create()
     os.chdir(home.root)
     with _sole_writer(home), ExitStack() as cleanup:
+        write_private(home.name_file, home.host_name())
         context = Context.open(home)
         cleanup.callback(context.store.close)
         context.jobs.recover()

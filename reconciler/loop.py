@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from schemas.backoff import delay_seconds
-from schemas.controller import Again, Controller
+from schemas.controller import Again, Controller, Transient
 from schemas.objects import Object
 from state import objects
 from state.records import Topic, concerns, tracking_reads
@@ -158,7 +158,14 @@ class _Lane:
             self._show(key, None)
         except Exception as error:
             state.failures += 1
-            log.exception("%s failed on %s", self._controller.name, key)
+            is_bug = not isinstance(error, Transient)
+            log.error(
+                "%s failed on %s: %s",
+                self._controller.name,
+                key,
+                redact(str(error)),
+                exc_info=is_bug,
+            )
             with suppress(Exception):  # The store may be what failed.
                 self._show(key, redact(str(error) or type(error).__name__))
             return Again(delay_seconds(state.failures, key, MAX_BACKOFF_SECONDS))

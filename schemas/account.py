@@ -26,6 +26,8 @@ class AccountSpec(Model):
 
 
 class AccountStatus(Status):
+    """What yard has observed. It is ignored when applied."""
+
     backoff: Backoff | None = None
 
 
@@ -35,6 +37,7 @@ class Account(Object):
     plural: ClassVar[str] = "accounts"
 
     kind: Literal["Account"] = "Account"
+    """What the document declares."""
     spec: AccountSpec
     status: AccountStatus = AccountStatus()
 

@@ -49,11 +49,25 @@ class SpecFile(TypedDict):
     """What to call it in messages."""
     folder: str
     """What its relative paths are relative to."""
+    path: NotRequired[str]
     text: str
 
 
 class ApplyRequest(TypedDict):
     files: list[SpecFile]
+    owner: NotRequired[str | None]
+    """Names a set of specs, so that pruning it leaves other sets alone."""
+    host: NotRequired[str | None]
+    """Read the specs as this host would."""
+    prune: NotRequired[bool]
+    takeOver: NotRequired[bool]
+    expect: NotRequired[str | None]
+    """The digest that a diff gave."""
+
+
+class DiffRequest(ApplyRequest):
+    source: NotRequired[str | None]
+    """Plan as this Source would, were these files its next commit."""
 
 
 class FieldChange(TypedDict):
@@ -74,11 +88,35 @@ class Outcome(TypedDict):
 
 class Applied(TypedDict):
     items: list[Outcome]
+    digest: str
+    awaited: list[str]
+    """The objects that have yet to converge, or to go."""
+    files: list[str]
+    """Every file that was read, including those that specs refer to."""
+
+
+class Trouble(TypedDict):
+    ref: str
+    reason: str
+    message: str
+
+
+class Consequence(TypedDict):
+    ref: str
+    text: str
+    loosens: bool
+
+
+class Diff(Applied):
+    consequences: list[Consequence]
+    drift: list[Trouble]
+    """How the host differs from what is already stored. The controllers see to it, not apply."""
 
 
 class DeleteRequest(TypedDict):
     refs: list[str]
     files: list[SpecFile]
+    force: NotRequired[bool]
 
 
 class AddWorkRequest(TypedDict):
@@ -89,6 +127,25 @@ class AddWorkRequest(TypedDict):
 class ListRequest(TypedDict):
     kind: str
     names: list[str]
+    selector: NotRequired[str | None]
+
+
+class WatchRequest(ListRequest, Held):
+    since: int | None
+    """A sequence number from an earlier reply. None starts with everything there is."""
+
+
+class Happening(TypedDict):
+    type: Literal["ADDED", "MODIFIED", "DELETED"]
+    seq: int
+    object: Json
+    row: dict[str, str]
+
+
+class Happenings(TypedDict):
+    items: list[Happening]
+    seq: int
+    final: bool
 
 
 class Objects(TypedDict):
@@ -112,6 +169,7 @@ class EventsRequest(Held):
     about: str | None
     after: int | None
     limit: int
+    specsOnly: NotRequired[bool]
 
 
 class Events(TypedDict):
@@ -166,15 +224,10 @@ class Logs(TypedDict):
     text: str
 
 
-class Trouble(TypedDict):
-    ref: str
-    reason: str
-    message: str
-
-
 class Status(TypedDict):
     pid: int | None
     home: str
+    host: str
     work: dict[str, int]
     seats: list[dict[str, str]]
     questions: list[Question]
@@ -187,18 +240,48 @@ class LoginCommand(TypedDict):
     env: dict[str, str]
 
 
+class Why(TypedDict):
+    ref: str
+    evidence: list[str]
+    decision: str
+    waitingFor: str | None
+    retryAt: str | None
+    command: str | None
+    """What a person can run to move it on."""
+
+
+class SuspendRequest(Named):
+    suspend: bool
+    reason: str
+
+
+class Ticket(Named):
+    number: int
+
+
+class SyncedRequest(Ticket, Held):
+    pass
+
+
 class AuditCheck(TypedDict):
     rows: int
     fault: str | None
 
 
 STATUS = Method("status", Nothing, Status)
-DIFF = Method("diff", ApplyRequest, Applied)
+VALIDATE = Method("validate", ApplyRequest, Applied)
+PLAN = Method("plan", ApplyRequest, Applied)
+DIFF = Method("diff", DiffRequest, Diff)
 APPLY = Method("apply", ApplyRequest, Applied, writes=True)
 DELETE = Method("delete", DeleteRequest, Applied, writes=True)
 ADD_WORK = Method("work/add", AddWorkRequest, Applied, writes=True)
 LIST = Method("list", ListRequest, Objects)
 TABLE = Method("table", ListRequest, Table)
+WATCH = Method("watch", WatchRequest, Happenings)
+WHY = Method("why", Named, Why)
+SUSPEND = Method("suspend", SuspendRequest, Named, writes=True)
+SYNC = Method("sync", Named, Ticket, writes=True)
+SYNCED = Method("synced", SyncedRequest, Waited)
 DESCRIBE = Method("describe", Named, Description)
 WAIT = Method("wait", WaitRequest, Waited)
 EVENTS = Method("events", EventsRequest, Events)

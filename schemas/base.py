@@ -11,6 +11,7 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    WithJsonSchema,
 )
 from pydantic.alias_generators import to_camel
 
@@ -71,6 +72,17 @@ Name = Annotated[
     str, Field(pattern=NAME_PATTERN, max_length=MAX_NAME_LENGTH), AfterValidator(_checked_name)
 ]
 Filled = Annotated[str, Field(pattern=r"\S")]
-Duration = Annotated[str, AfterValidator(_checked_duration)]
-Time = Annotated[float, BeforeValidator(_from_rfc3339), PlainSerializer(rfc3339, return_type=str)]
-Environment = dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], str]
+Duration = Annotated[
+    str,
+    AfterValidator(_checked_duration),
+    WithJsonSchema({"type": ["string", "number"], "pattern": f"^({durations.PATTERN})$"}),
+]
+Time = Annotated[
+    float,
+    BeforeValidator(_from_rfc3339),
+    PlainSerializer(rfc3339, return_type=str),
+    WithJsonSchema({"type": "string"}),
+]
+# An editor reads `8080` and `true` as a number and a boolean; yard takes them as text.
+Scalar = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Environment = dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], Scalar]

@@ -14,6 +14,10 @@ class Again:
     seconds: float = 0
 
 
+class Transient(Exception):
+    """The world's failure rather than a bug: it is shown and retried, and needs no traceback."""
+
+
 class Controller(Protocol):
     """Makes the host match one type of record, a key at a time.
 

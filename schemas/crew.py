@@ -28,6 +28,8 @@ class CrewSpec(Remit):
 
 
 class CrewStatus(Status):
+    """What yard has observed. It is ignored when applied."""
+
     seats: tuple[str, ...] = ()
     ready_seats: int = 0
 
@@ -38,6 +40,7 @@ class Crew(Object):
     plural: ClassVar[str] = "crews"
 
     kind: Literal["Crew"] = "Crew"
+    """What the document declares."""
     spec: CrewSpec
     status: CrewStatus = CrewStatus()
 

@@ -5,11 +5,11 @@ import re
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _NUMBER = r"\d{1,9}(?:\.\d+)?"
 _PART = rf"({_NUMBER})(ms|s|m|h|d)"
+PATTERN = f"{_NUMBER}|(?:{_PART})+"
 
 
 def seconds(text: str) -> float:
-    if re.fullmatch(_NUMBER, text):
-        return float(text)
-    if not re.fullmatch(f"(?:{_PART})+", text):
+    if not re.fullmatch(PATTERN, text):
         raise ValueError("must be a duration such as 90s, 30m or 1h30m")
-    return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(_PART, text))
+    parts = re.findall(_PART, text) or [(text, "s")]
+    return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)

@@ -15,7 +15,7 @@ class Problem(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}: " if self.line else self.file and f"{self.file}: "
+        return self.file and (f"{self.file}:{self.line}: " if self.line else f"{self.file}: ")
 
 
 class Refusal(Exception):

@@ -25,6 +25,8 @@ class HostSpec(Model):
 
 
 class HostStatus(Status):
+    """What yard has observed. It is ignored when applied."""
+
     admitted: tuple[str, ...] = ()
     """The seats that fit, when there is a limit."""
 
@@ -35,6 +37,7 @@ class Host(Object):
     plural: ClassVar[str] = "hosts"
 
     kind: Literal["Host"] = "Host"
+    """What the document declares."""
     spec: HostSpec = HostSpec()
     status: HostStatus = HostStatus()
 

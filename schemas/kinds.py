@@ -7,11 +7,12 @@ from schemas.objects import Object
 from schemas.policy import Policy
 from schemas.repo import Repo
 from schemas.seat import Seat
+from schemas.source import Source
 from schemas.work import Work
 
 # A kind comes after the kinds that it refers to.
 KINDS: dict[str, type[Object]] = {
-    kind.__name__: kind for kind in (Host, Policy, Account, Repo, Crew, Seat, Work)
+    kind.__name__: kind for kind in (Host, Policy, Account, Repo, Crew, Seat, Work, Source)
 }
 
 

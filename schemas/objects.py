@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue
 
-from schemas.base import Model, Name, Record, Time
+from schemas.base import Filled, Model, Name, Record, Scalar, Time
 
 FieldPath = tuple[str | int, ...]
 LabelKey = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._/-]*$", max_length=128)]
@@ -19,14 +19,18 @@ class Metadata(Model):
     """Unique within the kind: lower-case letters and digits, joined by `-`, `_` or `.`."""
     labels: dict[LabelKey, LabelValue] = {}
     """For selecting objects."""
-    annotations: dict[LabelKey, str] = {}
-    """Free-form notes."""
+    annotations: dict[LabelKey, Scalar] = {}
+    """Free-form notes. `yard/prune: disabled` keeps the object from being pruned."""
+    hosts: tuple[Filled, ...] = ()
+    """Apply it only on hosts whose name matches one of these patterns. Default: on all."""
     uid: str = ""
     """Set by yard. An object that is deleted and made again gets a new one."""
     generation: int = 0
     """Set by yard. Rises each time the spec changes."""
     owner: str = ""
     """Set by yard. Who manages this object."""
+    files: tuple[str, ...] = ()
+    """Set by yard. The file that declares it, then the files that it refers to."""
     creation_timestamp: Time = 0
     """Set by yard."""
     deletion_timestamp: Time | None = None
@@ -43,6 +47,8 @@ class Condition(Model):
 
 
 class Status(Model):
+    """What the controllers have observed. It is ignored when applied."""
+
     conditions: tuple[Condition, ...] = ()
     observed_generation: int = 0
 
@@ -94,6 +100,11 @@ class Object(Record):
     @property
     def deleting(self) -> bool:
         return self.metadata.deletion_timestamp is not None
+
+    def declared(self) -> dict[str, JsonValue]:
+        """The part that an operator wrote, with its defaults filled in."""
+        part: Any = {"metadata": {"labels", "annotations", "hosts"}, "spec": True}
+        return self.model_dump(mode="json", include=part, exclude_none=True)
 
     def references(self) -> Iterator[Reference]:
         return iter(())

@@ -9,7 +9,7 @@ from typing import Annotated, Protocol
 
 from pydantic import AfterValidator, ValidationInfo
 
-from schemas.base import Filled
+from schemas.base import Filled, Scalar
 
 # Linux refuses an environment variable over 128 KiB, and a prompt travels in one.
 MAX_PROSE_BYTES = 100_000
@@ -20,7 +20,8 @@ class Origin(Protocol):
 
     def absolute(self, path: str) -> str: ...
 
-    def has(self, path: str) -> bool: ...
+    def program(self, path: str) -> str | None:
+        """Where to run this file from, if there is one."""
 
     def read(self, path: str) -> str: ...
 
@@ -42,15 +43,15 @@ def _program(program: str, info: ValidationInfo) -> str:
 def _git_url(url: str, info: ValidationInfo) -> str:
     if url.startswith("-") or re.match(r"(ext|fd)::", url):
         raise ValueError("must be a git URL or a path")
-    if re.match(r"\w+://[^/@]*:[^/@]+@", url):
-        raise ValueError("must not hold a password; use a git credential helper or SSH")
+    if re.match(r"\w+://[^/@]*:[^/@]+@|https?://\w{32,}@", url):
+        raise ValueError("must not hold a password or token; use a git credential helper or SSH")
     return _path(url, info) if is_local(url) else url
 
 
 def _command(command: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
     origin: Origin | None = info.context
-    if origin and command and "/" in command[0] and origin.has(command[0]):
-        return origin.absolute(command[0]), *command[1:]
+    if origin and command and "/" in command[0] and (program := origin.program(command[0])):
+        return program, *command[1:]
     return command
 
 
@@ -72,5 +73,5 @@ def inline_file(fields: object, name: str, origin: Origin | None) -> object:
 HostPath = Annotated[Filled, AfterValidator(_path)]
 Program = Annotated[Filled, AfterValidator(_program)]
 GitUrl = Annotated[Filled, AfterValidator(_git_url)]
-Command = Annotated[tuple[str, ...], AfterValidator(_command)]
+Command = Annotated[tuple[Scalar, ...], AfterValidator(_command)]
 Prose = Annotated[str, AfterValidator(_prose)]

@@ -27,4 +27,5 @@ class Policy(Object):
     plural: ClassVar[str] = "policies"
 
     kind: Literal["Policy"] = "Policy"
+    """What the document declares."""
     spec: PolicySpec = PolicySpec()

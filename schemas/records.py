@@ -40,8 +40,9 @@ class Decision(Record):
 
     subject: str
     id: str
-    kind: Literal["land", "retry"]
+    kind: Literal["land", "retry", "prune"]
     question: str
+    detail: str = ""
     asked_at: Time
 
     @property
@@ -105,7 +106,7 @@ class Launch(Record):
 
 
 CLAIM_SECONDS = 900.0
-Result = Literal["ok", "fail", "none", "interrupted"]
+Result = Literal["ok", "fail", "none", "interrupted", "outage"]
 Note = Literal["brief", "failure", "reminder", "resume"]
 
 
@@ -119,7 +120,8 @@ class Turn(Record):
     phase: Literal["due", "sent", "working", "ended", "judging"] = "due"
     note: Note = "brief"
     since: Time
-    checked_out: bool = False
+    base: str | None = None
+    """The commit of the base that the clone was brought up to. None until that is done."""
     conflicts: tuple[str, ...] = ()
     fence: int | None = None
     """The claim. None until the seat acknowledges the offer."""

@@ -1,8 +1,11 @@
 """Repo: a git repository, how to check it, and how changes land on it."""
 
+import re
 from collections import Counter
+from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
 
+from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field
 
 from schemas.backoff import Backoff
@@ -14,7 +17,20 @@ CHECKS_FILE = ".yard/checks.yaml"
 DEFAULT_PROTECTED = (
     *("tests/", "test/", "__tests__/", "spec/", "testdata/", "fixtures/", "__snapshots__/"),
     *("test_*.py", "*_test.*", "*.test.*", "*.spec.*", "*_spec.rb", "tests.py"),
+    *("test.py", "test.sh", "test.*[jt]s", "tests.*[jt]s", "test-*.*[jt]s", "*-test.*[jt]s"),
 )
+
+
+@lru_cache(maxsize=1024)
+def _pattern(pattern: str) -> str:
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        raise ValueError("is not a gitignore-style pattern") from None
+    return pattern
+
+
+Patterns = tuple[Annotated[Filled, AfterValidator(lambda pattern: _pattern(pattern))], ...]
 
 
 class Check(Model):
@@ -26,7 +42,7 @@ class Check(Model):
     """A bash command, run at the top of a fresh checkout."""
     timeout: Duration = "30m"
     """It fails after this long."""
-    paths: tuple[Filled, ...] = ()
+    paths: Patterns = ()
     """Run only when a changed file matches one of these gitignore-style patterns."""
 
 
@@ -72,20 +88,22 @@ class RepoSpec(Model):
     url: GitUrl
     """Any git URL, or a path relative to this file."""
     branch: RefName | None = None
-    """The branch that changes land on. Default: the remote's HEAD."""
+    """The branch that changes land on. Default: the remote's HEAD when it was first fetched."""
     setup: Filled | None = None
     """A bash command run before the checks, and once in each seat's clone."""
     env: Environment = {}
     """Variables for the set-up, the checks and seats."""
     checks: Checks = ()
     """What must pass. Default: `.yard/checks.yaml` at the base. With neither, nothing lands."""
-    protected: tuple[Filled, ...] = DEFAULT_PROTECTED
+    protected: Patterns = DEFAULT_PROTECTED
     """Gitignore-style patterns for the tests. Verification takes these from the base."""
     land: Land = Land()
     """How verified changes reach the branch."""
 
 
 class RepoStatus(Status):
+    """What yard has observed. It is ignored when applied."""
+
     url: str = ""
     branch: str = ""
     head: str = ""
@@ -101,6 +119,7 @@ class Repo(Object):
     plural: ClassVar[str] = "repos"
 
     kind: Literal["Repo"] = "Repo"
+    """What the document declares."""
     spec: RepoSpec
     status: RepoStatus = RepoStatus()
 

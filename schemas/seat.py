@@ -84,6 +84,8 @@ class SeatSpec(Occupant, Remit):
 
 
 class SeatStatus(Status):
+    """What yard has observed. It is ignored when applied."""
+
     work: str | None = None
     available: bool = False
     """It can take work, now or after its current item, so its own items wait for it."""
@@ -97,6 +99,7 @@ class Seat(Object):
     plural: ClassVar[str] = "seats"
 
     kind: Literal["Seat"] = "Seat"
+    """What the document declares."""
     spec: SeatSpec
     status: SeatStatus = SeatStatus()
 

@@ -75,6 +75,8 @@ class WorkSpec(Model):
 
 
 class WorkStatus(Status):
+    """What yard has observed. It is ignored when applied."""
+
     state: State = State.PENDING
     reason: str = "Queued"
     message: str = ""
@@ -85,9 +87,12 @@ class WorkStatus(Status):
     extra_attempts: int = 0
     """Granted by a person, or given back for an ejection."""
     interruptions: int = 0
+    outages: int = 0
     ejections: int = 0
     head: str | None = None
     """The latest saved commit, which the mirror keeps."""
+    base: str | None = None
+    """The last commit of the base that `head` takes in."""
     challenged: bool = False
     """The agent has been told that its changes to the tests will not make it pass."""
     last_failure: str = ""
@@ -103,6 +108,7 @@ class Work(Object):
     condition_types: ClassVar[tuple[str, ...]] = ("Verified", "Landed", *Object.condition_types)
 
     kind: Literal["Work"] = "Work"
+    """What the document declares."""
     spec: WorkSpec
     status: WorkStatus = WorkStatus()
 

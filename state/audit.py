@@ -32,15 +32,19 @@ def record(txn: Txn, actor: str, action: str, subject: str, detail: str = "") ->
     txn.changed.add(TOPIC)
 
 
-def rows(db: Reader, about: str | None, after: int | None, limit: int) -> list[AuditRow]:
+def rows(
+    db: Reader, about: str | None, after: int | None, limit: int, specs_only: bool = False
+) -> list[AuditRow]:
     """Oldest first: the rows that follow `after`, or without it the newest."""
     depend_on(TOPIC)
     order = "DESC" if after is None else "ASC"
+    actions = "(action GLOB 'spec.*' OR action GLOB 'source.*')" if specs_only else "1"
     found = {
         row[0]: row
         for match in (("subject = ?3", "actor = ?3") if about else ("?3 IS NULL",))
         for row in db.sql.execute(
-            f"SELECT * FROM audit WHERE seq > ?1 AND {match} ORDER BY seq {order} LIMIT ?2",
+            f"SELECT * FROM audit WHERE seq > ?1 AND {match} AND {actions}"
+            f" ORDER BY seq {order} LIMIT ?2",
             (after or 0, limit, about),
         )
     }

@@ -2,8 +2,9 @@
 
 from schemas.errors import refusal
 from schemas.records import Change, Decision
+from schemas.source import Source
 from schemas.work import Work
-from state import audit, jobs, refreshes, work
+from state import audit, jobs, objects, refreshes, sources, work
 from state.matrix import Command
 from state.records import Txn
 
@@ -16,16 +17,19 @@ def answer(txn: Txn, subject: str, id: str, approved: bool, person: str) -> None
     txn.delete(Decision, subject)
     action = "decision.approved" if approved else "decision.denied"
     audit.record(txn, person, action, subject, f"{decision.kind} {decision.id}")
-    item = txn.get(Work, subject.partition("/")[2])
-    assert item
-    if not approved:
-        work.move(txn, item, Command.DENY, reason="Denied", message=f"by {person}", actor=person)
-    elif decision.kind == "land":
-        _let_land(txn, item, person)
-    else:
-        jobs.forget_failed_checks(txn, item.spec.repo)
-        item = item.with_status(extra_attempts=item.status.attempts, interruptions=0)
-        work.requeue(txn, item, "Retrying", f"by {person}", actor=person)
+    match objects.find(txn, subject):
+        case Source() as source:
+            verdict = "approved_revision" if approved else "denied_revision"
+            sources.request_sync(txn, source.with_status(**{verdict: id}))
+        case Work() as item if not approved:
+            message = f"by {person}"
+            work.move(txn, item, Command.DENY, reason="Denied", message=message, actor=person)
+        case Work() as item if decision.kind == "land":
+            _let_land(txn, item, person)
+        case Work() as item:
+            jobs.forget_failed_checks(txn, item.spec.repo)
+            item = item.with_status(extra_attempts=item.status.attempts, interruptions=0, outages=0)
+            work.requeue(txn, item, "Retrying", f"by {person}", actor=person)
 
 
 def _let_land(txn: Txn, item: Work, person: str) -> None:
@@ -33,6 +37,7 @@ def _let_land(txn: Txn, item: Work, person: str) -> None:
     assert change
     txn.put(change.but(approved_by=person))
     refreshes.request(txn, change.repo)
+    txn.put(item := work.in_line(item, txn.now))
     if item.status.reason == work.TESTS_CHANGED:
         message = f"passes with its own changes to the tests, which {person} approved"
         item = item.with_condition("Verified", True, "Approved", message, txn.now)

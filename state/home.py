@@ -83,6 +83,25 @@ class Home(NamedTuple):
     def mirror(self, repo: str) -> Path:
         return self.root / "mirrors" / f"{repo}.git"
 
+    def source_mirror(self, source: str) -> Path:
+        return self.root / "sources" / f"{source}.git"
+
+    @property
+    def programs(self) -> Path:
+        return self.root / "programs"
+
+    @property
+    def name_file(self) -> Path:
+        return self.root / "host.name"
+
+    def host_name(self) -> str:
+        """What `metadata.hosts` is matched against. Once saved it stays, though macOS renames a
+        laptop to suit each network that it joins.
+        """
+        if self.name_file.exists():
+            return self.name_file.read_text().strip()
+        return os.uname().nodename.partition(".")[0].lower()
+
     def check_cache(self, repo: str) -> Path:
         return self.root / "caches" / repo
 

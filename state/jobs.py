@@ -8,12 +8,12 @@ KEEP_SECONDS = 7 * 24 * 3600
 
 
 def running(db: Reader) -> list[Job]:
-    return db.all(Job, "body ->> '$.state' = 'running'")
+    return db.all(Job, "body ->> '$.state' = 'running'", index="jobs_by_state")
 
 
 def finish(txn: Txn, job: Job) -> None:
     old = "body ->> '$.state' IN ('passed', 'failed', 'crashed') AND body ->> '$.startedAt' < ?"
-    for key in txn.keys(Job, old, rfc3339(txn.now - KEEP_SECONDS)):
+    for key in txn.keys(Job, old, rfc3339(txn.now - KEEP_SECONDS), index="jobs_by_state"):
         txn.delete(Job, key)
     txn.put(job)
 

@@ -27,7 +27,7 @@ def valid(db: Reader, resource: str, claim: Validate, now: float) -> Lease | Non
 
 
 def held(db: Reader) -> list[str]:
-    return db.keys(Lease, "body ->> '$.holder' > ''")
+    return db.keys(Lease, "body ->> '$.holder' > ''", index="leases_by_holder")
 
 
 def _view(db: Reader, resource: str, command: Command, now: float) -> View:
@@ -35,9 +35,9 @@ def _view(db: Reader, resource: str, command: Command, now: float) -> View:
     if not isinstance(command, Grant):
         return View(lease)
     live = "body ->> '$.holder' = ? AND body ->> '$.expiresAt' > ?"
-    newest = db.select(Lease, "max(body ->> '$.grantedAt')", "1").get
+    newest = db.select(Lease, "max(body ->> '$.grantedAt')", "1", index="leases_by_grant").get
     return View(
         lease,
-        held=len(db.keys(Lease, live, command.holder, rfc3339(now))),
+        held=len(db.keys(Lease, live, command.holder, rfc3339(now), index="leases_by_holder")),
         newest_grant=datetime.fromisoformat(newest).timestamp() if newest else 0,
     )

@@ -1,9 +1,10 @@
 """The life of a spec object: saved, reported on, marked for deletion, and finally removed."""
 
+import json
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from schemas.account import Account
 from schemas.kinds import KINDS
@@ -18,7 +19,7 @@ from state.store import Store
 
 Obj = TypeVar("Obj", bound=Object)
 
-# The owner of what yard makes for itself, such as a default account. Any spec may replace it.
+# The owner of what no file declares, such as a default account. Any spec may take it over.
 IMPLICIT = "yard"
 
 
@@ -46,17 +47,68 @@ def save(txn: Txn, wanted: Object, actor: str, detail: str = "") -> None:
         deletion_timestamp=None,
     )
     if txn.put(wanted.but(metadata=metadata, status=past.status if past else wanted.status)):
-        txn.delete(Tombstone, wanted.ref)
         action = "spec.configured" if before else "spec.created"
         audit.record(txn, actor, action, wanted.ref, f"generation {generation} {detail}".strip())
 
 
-def default_account(txn: Txn, agent: str) -> Account:
-    """Each agent has one, named after it, which is made when it is first needed."""
-    if not (account := txn.get(Account, agent)):
-        fields = {"metadata": {"name": agent, "owner": IMPLICIT}, "spec": {"agent": agent}}
-        save(txn, account := Account.model_validate(fields), "yard")
-    return account
+def rehome(txn: Txn, it: Object, owner: str, files: tuple[str, ...], actor: str) -> None:
+    """Note that an unchanged spec has a new owner, or has moved to another file."""
+    if (owner, files) != (it.metadata.owner, it.metadata.files):
+        txn.put(it.but(metadata=it.metadata.but(owner=owner, files=files)))
+    if owner != it.metadata.owner:
+        audit.record(txn, actor, "spec.adopted", it.ref, f"from {it.metadata.owner} by {owner}")
+
+
+def owned_by(db: Reader, owner: str) -> list[Object]:
+    where = "body ->> '$.metadata.owner' = ?"
+    return [it for kind in KINDS.values() for it in db.all(kind, where, owner)]
+
+
+def bodies(db: Reader, kind: type[Object]) -> Iterator[str]:
+    return (body for (body,) in db.select(kind, "body", "1 ORDER BY key"))
+
+
+def recent_names(db: Reader, kind: type[Object], limit: int) -> list[str]:
+    return db.keys(kind, "1 ORDER BY version DESC LIMIT ?", limit)
+
+
+def changed_since(
+    db: Reader, kind: type[Object], version: int | None
+) -> list[tuple[int, Literal["ADDED", "MODIFIED", "DELETED"], Object]]:
+    """In the order of their last change. With no version, all that there is."""
+    since = version or 0
+    changes: list[tuple[int, Literal["ADDED", "MODIFIED", "DELETED"], Object]] = [
+        (at, "ADDED" if born > since else "MODIFIED", kind.model_validate_json(body))
+        for at, born, body in db.select(kind, "version, born, body", "version > ?", since)
+    ]
+    if version is not None:
+        where, refs = "version > ? AND +key GLOB ?", f"{kind.__name__.lower()}/*"
+        gone = db.select(Tombstone, "version, body ->> '$.last'", where, since, refs)
+        changes += [(at, "DELETED", kind.model_validate_json(last)) for at, last in gone]
+    return sorted(changes, key=lambda change: change[0])
+
+
+def spec_files(db: Reader) -> set[str]:
+    """Every file that a spec still in force was read from, or refers to."""
+    files: set[str] = set()
+    for kind in KINDS.values():
+        pending = "body ->> '$.status.state' = 'Pending'", "work_by_state"
+        live, index = pending if kind is Work else ("1", "")
+        for (names,) in db.select(kind, "DISTINCT body -> '$.metadata.files'", live, index=index):
+            files.update(json.loads(names))
+    return files
+
+
+def implicit_account(agent: str) -> Account:
+    """Each agent has a default account, named after it."""
+    fields = {"metadata": {"name": agent, "owner": IMPLICIT}, "spec": {"agent": agent}}
+    return Account.model_validate(fields)
+
+
+def default_account(txn: Txn, agent: str) -> None:
+    """Store it, now that it is needed."""
+    if not txn.get(Account, agent):
+        save(txn, implicit_account(agent), "yard")
 
 
 def start_deleting(txn: Txn, doomed: Object, actor: str, detail: str = "") -> None:

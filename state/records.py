@@ -56,17 +56,24 @@ class Reader:
         body = self.body(type, key)
         return None if body is None else type.model_validate_json(body)
 
-    def all(self, type: type[R], where: str = "1", *args: Value, order: str = "key") -> list[R]:
-        rows = self.select(type, "body", f"{where} ORDER BY {order}", *args)
+    def all(
+        self, type: type[R], where: str = "1", *args: Value, order: str = "key", index: str = ""
+    ) -> list[R]:
+        rows = self.select(type, "body", f"{where} ORDER BY {order}", *args, index=index)
         return [type.model_validate_json(body) for (body,) in rows]
 
-    def keys(self, type: type[Record], where: str = "1", *args: Value) -> list[str]:
-        return [key for (key,) in self.select(type, "key", where, *args)]
+    def keys(
+        self, type: type[Record], where: str = "1", *args: Value, index: str = ""
+    ) -> list[str]:
+        return [key for (key,) in self.select(type, "key", where, *args, index=index)]
 
-    def select(self, type: type[Record], columns: str, where: str, *args: Value) -> apsw.Cursor:
+    def select(
+        self, type: type[Record], columns: str, where: str, *args: Value, index: str = ""
+    ) -> apsw.Cursor:
         depend_on(Topic(type.__name__))
         # The type is a literal so that SQLite can use that type's partial indexes.
-        query = f"SELECT {columns} FROM records WHERE type = '{type.__name__}' AND {where}"
+        table = f"records INDEXED BY {index}" if index else "records"
+        query = f"SELECT {columns} FROM {table} WHERE type = '{type.__name__}' AND {where}"
         return self.sql.execute(query, args)
 
     @property

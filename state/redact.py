@@ -41,6 +41,17 @@ _LABELLED = [
 ]
 
 
+_known: frozenset[str] = frozenset()
+MIN_KNOWN_CHARACTERS = 12
+
+
+def add_known(credential: str) -> None:
+    """For a credential that this process has read, which need have no telltale shape."""
+    global _known
+    if len(credential) >= MIN_KNOWN_CHARACTERS:
+        _known |= {credential}
+
+
 def redact_tokens(text: str) -> str:
     """Only the unmistakable shapes: for specs, where a test database's URL must stay whole."""
     for shape in _TOKENS:
@@ -49,6 +60,8 @@ def redact_tokens(text: str) -> str:
 
 
 def redact(text: str) -> str:
+    for credential in _known:
+        text = text.replace(credential, REDACTED)
     text = redact_tokens(text)
     for shape in _LABELLED:
         text = shape.sub(rf"\1{REDACTED}", text)

@@ -12,6 +12,8 @@ from state.matrix import Command
 from state.records import Reader, Txn
 
 MAX_INTERRUPTIONS = 5
+# With the seat's backoff between tries, this sits out about two hours of a vendor's trouble.
+MAX_OUTAGES = 30
 MAX_REPORT_CHARACTERS = 4000
 
 
@@ -66,13 +68,13 @@ def end(txn: Txn, seat: str, result: Result, report: str) -> None:
         txn.put(turn.but(phase="ended", since=txn.now, result=result, report=report))
 
 
-def hand_in(txn: Txn, turn: Turn, head: str, can_remind: bool) -> None:
+def hand_in(txn: Txn, turn: Turn, head: str, can_remind: bool, fault: str = "") -> None:
     """Take a turn's saved result. Under a stale fence this changes nothing."""
     item = txn.get(Work, turn.work)
     if not (item and claim(txn, turn, txn.now) and advance(txn, turn, phase="judging")):
         return
-    item = item.with_status(head=head)
-    if turn.result == "interrupted":
+    item = item.with_status(head=head, base=turn.base)
+    if turn.result in ("interrupted", "outage"):
         _resume(txn, item, turn)
         return
     audit.record(txn, turn.holder, "work.reported", item.ref, turn.report)
@@ -81,8 +83,10 @@ def hand_in(txn: Txn, turn: Turn, head: str, can_remind: bool) -> None:
         txn.put(item)
         txn.put(turn.followed_by("reminder", secrets.token_hex(4), txn.now))
         return
-    item = item.with_status(attempts=item.status.attempts + 1, interruptions=0)
+    item = item.with_status(attempts=item.status.attempts + 1, interruptions=0, outages=0)
     match turn.result:
+        case "ok" if fault:
+            work.hand_back(txn, item, "WorkLeftBehind", fault)
         case "ok":
             txn.put(work.progress(item, "Verifying", "", txn.now))
             txn.put(Change(work=item.name, repo=turn.repo, head=head, submitted_at=txn.now))
@@ -102,17 +106,21 @@ def abandon(txn: Txn, turn: Turn, head: str | None, why: str) -> None:
     if not item or turn.fence is None or item.status.seat != turn.seat:
         return
     if head and not queue.turns_about(txn, item.name):
-        txn.put(item := item.with_status(head=head))
+        txn.put(item := item.with_status(head=head, base=turn.base))
     if item.status.state == State.RUNNING and turn.phase != "judging":
         work.requeue(txn, item, "Requeued", why)
 
 
 def _resume(txn: Txn, item: Work, turn: Turn) -> None:
     """An interruption spends no attempt, but a turn that is always cut short needs a person."""
-    item = item.with_status(interruptions=item.status.interruptions + 1)
+    status = item.status
+    if turn.result == "outage":
+        item = item.with_status(outages=(count := status.outages + 1))
+    else:
+        item = item.with_status(interruptions=(count := status.interruptions + 1))
     audit.record(txn, "yard", "work.interrupted", item.ref, turn.report)
-    if item.status.interruptions >= MAX_INTERRUPTIONS:
-        message = f"its turn was cut short {MAX_INTERRUPTIONS} times; last: {turn.report}"
+    if count >= (MAX_OUTAGES if turn.result == "outage" else MAX_INTERRUPTIONS):
+        message = f"its turn was cut short {count} times; last: {turn.report}"
         work.block_on_person(txn, item, "Interrupted", message)
     else:
         txn.put(item)

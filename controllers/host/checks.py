@@ -4,19 +4,28 @@ import hashlib
 import os
 import re
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
 from controllers.host import spawn
-from controllers.host.environment import Operator, Quarters, cleared, setup_script
+from controllers.host.environment import (
+    Operator,
+    Quarters,
+    cleared,
+    own_packages_first,
+    setup_script,
+)
 from controllers.host.git import Git
 from controllers.host.jobs import Failed, Jobs, Run
 from controllers.host.mirror import Mirror
-from controllers.host.spawn import Cell
+from controllers.host.spawn import Cell, OnStart
 from schemas import durations
+from schemas.controller import Transient
 from schemas.documents import read_model
 from schemas.records import Job
 from schemas.repo import CHECKS_FILE, Check, ChecksFile, Repo
@@ -40,19 +49,23 @@ def _declared_at(mirror: Mirror, commit: str) -> tuple[Check, ...]:
 
 
 def relevant(checks: tuple[Check, ...], changed: list[str]) -> tuple[Check, ...]:
-    """With nothing changed there is only the agent's word, so every check is run."""
-    return tuple(
+    """If `paths` would select none, all are run: nothing is verified by running nothing."""
+    selected = tuple(
         check
         for check in checks
-        if not (check.paths and changed)
-        or any(GitIgnoreSpec.from_lines(check.paths).match_files(changed))
+        if not check.paths or any(GitIgnoreSpec.from_lines(check.paths).match_files(changed))
     )
+    return selected if selected and changed else checks
 
 
-def perform(cell: Cell, label: str, script: str, timeout: str, run: Run) -> None:
+class _SetupFailed(Failed):
+    pass
+
+
+def perform(cell: Cell, label: str, script: str, timeout: str, on_start: OnStart | None) -> None:
     # With -e and pipefail, neither a later line nor `| tail` can hide a failure.
     command = cell.confine("bash", "-e", "-o", "pipefail", "-c", script)
-    done = spawn.run(command, durations.seconds(timeout), tail_bytes=65536, on_start=run.on_start)
+    done = spawn.run(command, durations.seconds(timeout), tail_bytes=65536, on_start=on_start)
     if done.code or done.timed_out:
         how = f"timed out after {timeout}" if done.timed_out else f"exited {done.code}"
         # Redacted before it is cut, or half a key would no longer look like one.
@@ -66,27 +79,51 @@ class Checker:
     jobs: Jobs
     operator: Operator
 
-    def ensure(self, repo: Repo, commit: str, checks: tuple[Check, ...], pool: str) -> Job:
+    def ensure(
+        self, repo: Repo, commit: str, checks: tuple[Check, ...], base: str, pool: str
+    ) -> Job:
         """The job's id is the tree and all that is run on it, so no tree is checked twice."""
         mirror = Mirror(self.home.mirror(repo.name))
         inputs = [mirror.tree(commit), repo.spec.setup, sorted(repo.spec.env.items()), checks]
         id = f"check/{repo.name}/{hashlib.sha256(repr(inputs).encode()).hexdigest()[:20]}"
-        job = self.jobs.ensure(
-            id, lambda run: self._check(repo, commit, checks, run), pool=pool, slots=slots(repo)
-        )
+
+        def task(run: Run) -> str:
+            with suppress(_SetupFailed):
+                return self.run(repo, commit, checks, run.on_start)
+            # Set-up uses the network. The change is to blame only if the base sets up and it,
+            # tried again, does not.
+            try:
+                self.run(repo, base, (), run.on_start)
+            except _SetupFailed as failure:
+                raise Transient(f"{failure}\nIt fails on the base too.") from None
+            return self.run(repo, commit, checks, run.on_start)
+
+        job = self.jobs.ensure(id, task, pool=pool, slots=slots(repo))
         if job.state == "crashed":
-            # That is yard's failure and not the change's: the loop reports it and tries again.
+            # That is no verdict on the change: the loop shows it, and tries again.
             self.jobs.forget(id)
-            raise RuntimeError(f"the checks could not be run: {job.output}")
+            raise Transient(f"the checks could not be run: {job.output}")
         return job
 
-    def _check(self, repo: Repo, commit: str, checks: tuple[Check, ...], run: Run) -> str:
-        if not checks:
-            return ""
+    def run(
+        self, repo: Repo, commit: str, checks: tuple[Check, ...], on_start: OnStart | None = None
+    ) -> str:
+        """Raises Failed."""
+        with self._fresh_checkout(repo, commit) as cell:
+            try:
+                if script := setup_script(repo.spec):
+                    perform(cell, "The set-up", script, SETUP_TIMEOUT, on_start)
+            except Failed as failure:
+                raise _SetupFailed(failure) from None
+            for check in checks:
+                perform(cell, f'Check "{check.name}"', check.run, check.timeout, on_start)
+        return ", ".join(check.name for check in checks)
+
+    @contextmanager
+    def _fresh_checkout(self, repo: Repo, commit: str) -> Iterator[Cell]:
         self.home.checkouts.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.home.checkouts, ignore_cleanup_errors=True) as at:
-            root = Path(at)
-            cache = self.home.check_cache(repo.name)
+            root, cache = Path(at), self.home.check_cache(repo.name)
             quarters = Quarters(root / "home", root / "tmp", cache, root / "venv")
             quarters.create()
             env = {"CI": "true"} | cleared(self.operator, quarters, repo.spec)
@@ -95,11 +132,7 @@ class Checker:
             git = Git.confined(cell)
             git("clone", "--quiet", "--shared", "-n", str(self.home.mirror(repo.name)), ".")
             git("checkout", "--quiet", "--detach", commit)
-            if script := setup_script(repo.spec):
-                perform(cell, "The set-up", script, SETUP_TIMEOUT, run)
-            for check in checks:
-                perform(cell, f'Check "{check.name}"', check.run, check.timeout, run)
-        return ", ".join(check.name for check in checks)
+            yield replace(cell, env=own_packages_first(cell.cwd, repo.spec) | env)
 
 
 def slots(repo: Repo) -> int:

@@ -15,6 +15,11 @@ _INHERITED = re.compile(
     r"|JAVA_HOME|GOROOT|DOTNET_ROOT|ANDROID_HOME|SDKROOT|DEVELOPER_DIR|NVM_DIR|CONDA_PREFIX"
     r"|(PYENV|RBENV|NODENV)_VERSION|RUSTUP_TOOLCHAIN"
 )
+# Passed on only when they hold no login.
+_INDEXES = re.compile(
+    r"(PIP|UV)_(EXTRA_)?INDEX_URL|UV_DEFAULT_INDEX|(PIP|UV)_FIND_LINKS|PIP_TRUSTED_HOST"
+    r"|(?i:npm_config_registry)|GOPROXY|GOPRIVATE"
+)
 # Version managers look under $HOME unless told otherwise, and $HOME is about to be a scratch one.
 _TOOLCHAINS = {
     "PYENV_ROOT": ".pyenv",
@@ -28,6 +33,7 @@ _TOOLCHAINS = {
     "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
     "PYTHONUSERBASE": ".local",
 }
+_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _CACHES = {
     "XDG_CACHE_HOME": "",
     "PIP_CACHE_DIR": "pip",
@@ -55,7 +61,9 @@ class Operator:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if _INHERITED.fullmatch(name) or name in _TOOLCHAINS
+            if _INHERITED.fullmatch(name)
+            or name in _TOOLCHAINS
+            or (_INDEXES.fullmatch(name) and "@" not in value)
         }
         return cls(home, {"LANG": "C.UTF-8", "PATH": os.defpath, **found, **inherited})
 
@@ -89,6 +97,21 @@ def setup_script(repo: RepoSpec) -> str | None:
         make = '[ -x "$VIRTUAL_ENV/bin/pip" ] || python3 -m venv "$VIRTUAL_ENV"; hash -r'
         return f"{make}\n{repo.setup}"
     return repo.setup
+
+
+def own_packages_first(checkout: Path, repo: RepoSpec) -> dict[str, str]:
+    """The operator's Python may have this very project installed, from their own checkout. Unless
+    the set-up installs it anew, the checks would then import that copy and not the change.
+    """
+    if re.search(r"\b(pip3?|uv|poetry|pdm|hatch|tox|conda)\b", repo.setup or ""):
+        return {}
+    patterns = (f"{depth}{name}" for depth in ("", "*/", "*/*/") for name in _PYTHON_MANIFESTS)
+    projects = dict.fromkeys(found.parent for it in patterns for found in sorted(checkout.glob(it)))
+    roots = [
+        next((it / d for d in ("src", "lib") if any((it / d).glob("**/*.py"))), it)
+        for it in projects
+    ]
+    return {"PYTHONPATH": os.pathsep.join(map(str, roots))} if roots else {}
 
 
 def _needs_virtualenv(repo: RepoSpec) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from controllers.host import spawn
 from controllers.host.spawn import Cell, Command, Exit, OnStart
+from schemas.controller import Transient
 
 LOCAL_TIMEOUT_SECONDS = 600
 MINIMUM_VERSION = (2, 38)
@@ -33,7 +34,7 @@ _PROGRAM = ("git", *(word for setting in _SETTINGS for word in ("-c", setting)))
 _LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY")
 
 
-class GitError(Exception):
+class GitError(Transient):
     pass
 
 
@@ -80,7 +81,7 @@ class Git:
 
 
 def _verb(args: tuple[str, ...]) -> str:
-    return next(word for word in args if word != "-c" and "=" not in word)
+    return next(word for word in args if not word.startswith("-") and "=" not in word)
 
 
 def failure(action: str, done: Exit) -> GitError:

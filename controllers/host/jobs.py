@@ -6,12 +6,15 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from controllers.host import process
-from controllers.host.git import GitError
+from schemas.controller import Transient
 from schemas.process import ProcessId
 from schemas.records import Job
 from state import jobs
 from state.records import Topic, Txn, depend_on
+from state.redact import redact
 from state.store import Store
+
+BRIEF_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +33,7 @@ class Run:
 
     job: Job
     store: Store
+    recorded: bool
     process: ProcessId | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
 
@@ -37,7 +41,12 @@ class Run:
         self.process = started
         if self.cancelled.is_set():
             raise _Cancelled
-        self.store.submit(Txn.put, self.job.but(process=started))
+        if self.recorded:
+            self.record()
+
+    def record(self) -> None:
+        self.recorded = True
+        self.store.submit(Txn.put, self.job.but(process=self.process))
 
     def cancel(self) -> None:
         self.cancelled.set()
@@ -51,42 +60,64 @@ Task = Callable[[Run], str]
 class Jobs:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._running: dict[str, Run] = {}
+        self._brief_results: dict[str, Job] = {}
         self._closed = False
 
-    def ensure(self, id: str, task: Task, inputs: str = "", pool: str = "", slots: int = 1) -> Job:
-        """The job with this id, started now if there is none and its pool has a slot free.
-
-        The calling tick is woken when the answer changes.
-        """
-        pool = pool or id
-        fresh = Job(id=id, pool=pool, inputs=inputs, started_at=self._store.clock())
+    def find(self, id: str) -> Job | None:
+        """The calling tick is woken when the answer changes."""
         depend_on(Topic("Job", id))
         with self._lock:
             if run := self._running.get(id):
                 return run.job
             with self._store.read() as db:
-                job = db.get(Job, id)
-            if job and job.state != "running":
+                job = self._brief_results.get(id) or db.get(Job, id)
+        return job if job and job.finished else None
+
+    def ensure(
+        self,
+        id: str,
+        task: Task,
+        inputs: str = "",
+        pool: str = "",
+        slots: int = 1,
+        brief: bool = False,
+    ) -> Job:
+        """The job with this id, started now if there is none and its pool has a slot free.
+
+        A `brief` one, such as asking a remote whether it has moved, goes on record only if it
+        turns out to be slow, and its result is not kept over a restart.
+        """
+        pool = pool or id
+        with self._lock:
+            if job := self.find(id):
                 return job
+            job = Job(id=id, pool=pool, inputs=inputs, started_at=self._store.clock())
             if self._closed or sum(run.job.pool == pool for run in self._running.values()) >= slots:
                 depend_on(Topic("Pool", pool))
-                return fresh.but(state="queued")
-            self._running[id] = run = Run(fresh, self._store)
+                return job.but(state="queued")
+            self._running[id] = run = Run(job, self._store, recorded=not brief)
         threading.Thread(target=self._perform, args=(run, task), name=id, daemon=True).start()
-        return fresh
+        return job
 
     def forget(self, id: str) -> None:
         """Drop a finished job, so that the next `ensure` runs it again."""
-        self._store.write(Txn.delete, Job, id)
+        if self._brief_results.pop(id, None):
+            self._store.announce({Topic("Job", id)})
+        else:
+            self._store.write(Txn.delete, Job, id)
 
     def discard(self, job: Job) -> None:
         """For a job whose inputs are out of date, whether or not it has finished."""
         if job.finished:
             self.forget(job.id)
         else:
-            self.cancel(job.pool)
+            self.cancel_one(job.id)
+
+    def cancel_one(self, id: str) -> None:
+        if run := self._running.get(id):
+            run.cancel()
 
     def cancel(self, pool: str, keep: Collection[str] = ()) -> None:
         with self._lock:
@@ -111,20 +142,33 @@ class Jobs:
             run.cancel()
 
     def _perform(self, run: Run, task: Task) -> None:
+        brief = not run.recorded
+        slow = threading.Timer(BRIEF_SECONDS, run.record)
+        if brief:
+            slow.start()
+        job = _outcome(run, task)
         try:
-            job = run.job.but(state="passed", output=task(run))
-        except Failed as failure:
-            job = run.job.but(state="failed", output=str(failure))
-        except Exception as error:
-            if not isinstance(error, _Cancelled | GitError):
-                log.exception("job %s crashed", run.job.id)
-            job = run.job.but(state="crashed", output=str(error) or type(error).__name__)
-        try:
-            if run.cancelled.is_set():
-                self.forget(job.id)
-            else:
+            if brief:
+                slow.cancel()
+                slow.join()
+            if not (brief or run.cancelled.is_set()):
                 self._store.write(jobs.finish, job)
+            elif run.recorded:
+                self._store.write(Txn.delete, Job, job.id)
         finally:
             with self._lock:
+                if brief and not run.cancelled.is_set():
+                    self._brief_results[job.id] = job
                 del self._running[job.id]
             self._store.announce({Topic("Job", job.id), Topic("Pool", job.pool)})
+
+
+def _outcome(run: Run, task: Task) -> Job:
+    try:
+        return run.job.but(state="passed", output=task(run))
+    except Failed as failure:
+        return run.job.but(state="failed", output=redact(str(failure)))
+    except Exception as error:
+        if not isinstance(error, _Cancelled | Transient):
+            log.exception("job %s crashed", run.job.id)
+        return run.job.but(state="crashed", output=redact(str(error) or type(error).__name__))

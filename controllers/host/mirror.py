@@ -1,8 +1,9 @@
 """A bare copy of a repository that only the daemon writes. Everything trusted is read from here."""
 
+import io
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,10 @@ from controllers.host.spawn import OnStart
 
 QUERY_TIMEOUT_SECONDS = 60
 TRANSFER_TIMEOUT_SECONDS = 3600
+
+
+class NoSuchRef(GitError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -63,10 +68,25 @@ class Mirror:
         if not ref and "HEAD" in commits and "HEAD" in targets:
             return Tip(targets["HEAD"], commits["HEAD"])
         if ref:
-            raise GitError(f"{url} has no {ref}")
+            raise NoSuchRef(f"{url} has no {ref}")
         raise GitError(f"{url} has no commits, or its HEAD is on no branch; set `branch`")
 
-    def fetch(self, url: str, ref: str) -> Tip:
+    def follow(self, url: str, ref: str | None, last: str | None, have: str | None) -> Tip:
+        """Bring a remote's ref here, unless it is still at the commit that we `have`.
+
+        With no `ref`, the remote's HEAD is followed, but only the first time and then `last` for as
+        long as it exists: in someone's checkout, HEAD moves whenever they switch branch.
+        """
+        have = have if self.path.exists() else None
+        try:
+            tip = self.ask(url, ref or last)
+        except NoSuchRef:
+            if ref or not last:
+                raise
+            tip = self.ask(url, None)
+        return tip if (tip.commit, tip.ref) == (have, last) else self._fetch(url, tip.ref)
+
+    def _fetch(self, url: str, ref: str) -> Tip:
         options = (
             "--quiet",
             "--no-write-fetch-head",
@@ -74,13 +94,27 @@ class Mirror:
             "--update-shallow",
         )
         self.git("fetch", *options, "--", url, f"+{ref}:{ref}", timeout=TRANSFER_TIMEOUT_SECONDS)
+        if ref.startswith("refs/heads/"):
+            self.git("symbolic-ref", "HEAD", ref)
         return Tip(ref, self.git("rev-parse", f"{ref}^{{commit}}"))
 
     def read(self, commit: str, path: str) -> str | None:
         """A file's text, following links within the tree."""
-        answer = self.git("cat-file", "--batch", "--follow-symlinks", stdin=f"{commit}:{path}\n")
-        header, _, text = answer.partition("\n")
-        return text if header.split()[1:2] == ["blob"] else None
+        [content] = self.read_all(commit, [path])
+        return None if content is None else content.decode(errors="replace")
+
+    def read_all(self, commit: str, paths: Sequence[str]) -> list[bytes | None]:
+        """None for a path that is not a file, or that a link takes out of the tree."""
+        query = "".join(f"{commit}:{path}\0" for path in paths)
+        done = self.git.attempt("cat-file", "--batch", "-z", "--follow-symlinks", stdin=query)
+        if done.code:
+            raise failure("cat-file", done)
+        answers, contents = io.BytesIO(done.raw), []
+        for _ in paths:
+            header = answers.readline().split()
+            body = answers.read(int(header[-1]) + 1)[:-1] if header[-1].isdigit() else None
+            contents.append(body if header[1:2] == [b"blob"] else None)
+        return contents
 
     def files(self, commit: str) -> list[str]:
         return self.git.fields("ls-tree", "-r", "-z", "--name-only", commit)

@@ -27,9 +27,13 @@ class Command:
 @dataclass(frozen=True)
 class Exit:
     code: int
-    output: str
+    raw: bytes
     errors: str
     timed_out: bool
+
+    @property
+    def output(self) -> str:
+        return self.raw.decode(errors="replace")
 
 
 OnStart = Callable[[ProcessId], None]
@@ -91,7 +95,7 @@ def run(
         timer.cancel()
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
-    return Exit(code, output.text(), errors.text(), expired.is_set())
+    return Exit(code, output.kept(), errors.kept().decode(errors="replace"), expired.is_set())
 
 
 class _Tail:
@@ -109,7 +113,7 @@ class _Tail:
                     self._kept += chunk
                     del self._kept[:-limit]
 
-    def text(self) -> str:
+    def kept(self) -> bytes:
         # A detached descendant can keep the pipe open for ever.
         self._thread.join(timeout=2)
-        return self._kept.decode(errors="replace")
+        return bytes(self._kept)

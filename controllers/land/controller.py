@@ -36,6 +36,9 @@ class Land(KindController[Repo]):
                 self.store.write(_ask_or_withdraw, change, repo)
             elif stale and repo.status.backoff and change not in asked:
                 push.note(self.store, item, "Unreachable", repo.status.backoff.cause)
+            elif pushing and not change.pushed_as and change not in asked:
+                ahead = ", ".join(f"work/{it.work}" for it in waiting if it.pushed_as)
+                push.note(self.store, item, "InLine", f"behind {ahead}")
         if pushing or stale or not repo.tip:
             return
         if pushed := [change for change in waiting if change.pushed_as]:
@@ -75,8 +78,9 @@ class Land(KindController[Repo]):
         cars: list[Car] = []
         for change, item in list(line.items())[: checks.slots(repo)]:
             onto = cars[-1].commit if cars else tip
-            if not mirror.merge_base(onto, change.head):
-                return cars, Eject(change, "UnrelatedHistory", "The base has been replaced.")
+            if not mirror.contains(tip, str(change.base)):
+                failure = "The base no longer has the commits that the change was made on."
+                return cars, Eject(change, "BaseRewritten", failure)
             merge = mirror.merge(onto, change.head)
             if merge.conflicts and not cars:
                 failure = (
@@ -94,7 +98,7 @@ class Land(KindController[Repo]):
                 push.note(self.store, item, work.NO_CHECKS, why)
                 continue
             wanted = checks.relevant(declared, mirror.changed(onto, commit))
-            build = self.context.checker.ensure(repo, commit, wanted, pool=f"land/{repo.name}")
+            build = self.context.checker.ensure(repo, commit, wanted, tip, pool=f"land/{repo.name}")
             cars.append(Car(change, commit, build))
         return cars, None
 
@@ -116,6 +120,7 @@ def _ask_or_withdraw(txn: Txn, change: Change, repo: Repo) -> None:
         return
     if not push.needs_person(repo, change):
         txn.delete(Decision, item.ref)
+        txn.put(work.in_line(item, txn.now))
         return
     question = f"Land {change.head[:10]} on {repo.status.branch} of {repo.name}?"
     txn.put(

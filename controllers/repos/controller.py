@@ -24,7 +24,8 @@ class Repos(KindController[Repo]):
     def tick(self, repo: Repo) -> Again | None:
         id = f"fetch/{repo.name}"
         with self.store.read() as db:
-            refresh, job = db.get(Refresh, repo.name), db.get(Job, id)
+            refresh = db.get(Refresh, repo.name)
+        job = self.context.jobs.find(id)
         if job and not job.inputs.startswith(f"{repo.revision} "):
             self.context.jobs.discard(job)
             return None
@@ -43,17 +44,15 @@ class Repos(KindController[Repo]):
         if not backoff and not repo.tip:
             objects.report(self.store, repo, Report("Reconciling", "Fetching"))
         inputs = f"{repo.revision} {refresh.id if refresh else ''}"
-        self.context.jobs.ensure(id, lambda run: self._fetch(repo, run), inputs)
+        self.context.jobs.ensure(id, lambda run: self._fetch(repo, run), inputs, brief=True)
         return None
 
     def _fetch(self, repo: Repo, run: Run) -> str:
         mirror = Mirror(self.context.home.mirror(repo.name), run.on_start)
-        known = repo.tip if mirror.path.exists() else None
+        wanted = repo.spec.branch and f"refs/heads/{repo.spec.branch}"
+        last = f"refs/heads/{repo.status.branch}" if repo.tip else None
         try:
-            tip = mirror.ask(repo.spec.url, repo.spec.branch and f"refs/heads/{repo.spec.branch}")
-            if (tip.commit, tip.name) != (known, repo.status.branch):
-                tip = mirror.fetch(repo.spec.url, tip.ref)
-                mirror.git("symbolic-ref", "HEAD", tip.ref)
+            tip = mirror.follow(repo.spec.url, wanted, last, repo.tip)
         except GitError as error:
             raise Failed(str(error)) from error
         return " ".join(astuple(tip))
@@ -73,13 +72,13 @@ class Repos(KindController[Repo]):
             status = repo.status.but(backoff=backoff, fetched="")
 
         def write(txn: Txn) -> None:
-            txn.delete(Job, job.id)
             refresh = txn.get(Refresh, repo.name)
             if job.state == "passed" and refresh and job.inputs.endswith(f" {refresh.id}"):
                 txn.delete(Refresh, repo.name)
             objects.edit(txn, repo, lambda it, now: it.but(status=status).with_report(report, now))
 
         self.store.write(write)
+        self.context.jobs.forget(job.id)
 
     def _checkable(self, repo: Repo, tip: Tip) -> Report:
         try:

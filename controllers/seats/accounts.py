@@ -1,7 +1,7 @@
 """Finds out whether each account can be used, without ever reading its login."""
 
-import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from controllers.base import KindController
@@ -15,7 +15,7 @@ from schemas.backoff import failed_again
 from schemas.controller import Again
 from schemas.objects import Report
 from schemas.records import Hold, Job
-from state import holds, objects
+from state import holds, objects, redact
 from state.records import Txn
 
 PROBE_TIMEOUT_SECONDS = 60
@@ -28,7 +28,8 @@ class Accounts(KindController[Account]):
     def tick(self, account: Account) -> Again | None:
         if account.deleting and objects.remove_once_unused(self.store, account):
             return None
-        if account.deleting or account.holds("Ready"):
+        lost_key = account.spec.api_key_file and not _has_key(account)
+        if account.deleting or (account.holds("Ready") and not lost_key):
             return None
         backoff = account.status.backoff
         if backoff and (wait := backoff.remaining(account.revision, self.context.now())):
@@ -47,9 +48,7 @@ class Accounts(KindController[Account]):
             fix = f"install it, or set `binary` in {account.ref}"
             return Report("Stalled", "NotInstalled", f"{program} was not found; {fix}")
         key = account.spec.api_key_file
-        if key and not (
-            os.access(key, os.R_OK) and Path(key).is_file() and Path(key).stat().st_size
-        ):
+        if key and not _has_key(account):
             return Report("Stalled", "NoKey", f"{key} is missing or empty; put the API key in it")
         return None
 
@@ -74,6 +73,20 @@ class Accounts(KindController[Account]):
         elif job.finished:
             reason = "SignedOut" if job.state == "failed" else "ProbeFailed"
             self.store.write(_judge, account, Report("Stalled", reason, job.output))
+
+
+def read_key(path: str) -> str:
+    """From here on the key is redacted, whatever its shape."""
+    key = Path(path).read_text(encoding="utf-8-sig").strip()
+    redact.add_known(key)
+    return key
+
+
+def _has_key(account: Account) -> bool:
+    path = account.spec.api_key_file
+    with suppress(OSError, ValueError):
+        return bool(path and Path(path).is_file() and read_key(path))
+    return False
 
 
 def probe_id(account: Account) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from controllers.context import Context
 from controllers.host import checks, spawn
 from controllers.host.environment import cleared, setup_script
-from controllers.host.git import Git, GitError, failure
+from controllers.host.git import LOCAL_TIMEOUT_SECONDS, Git, failure
 from controllers.host.jobs import Run
 from controllers.host.mirror import Mirror
 from controllers.host.spawn import Cell
@@ -45,7 +45,11 @@ class Clone:
 
     def is_ready(self, repo: Repo) -> bool:
         stamp = self.desk.setup_stamp(self.repo)
-        return stamp.exists() and stamp.read_text() == _setup_hash(repo) and self.cell.cwd.is_dir()
+        return (
+            stamp.exists()
+            and stamp.read_text().startswith(setup_hash(repo))
+            and self.cell.cwd.is_dir()
+        )
 
     def is_intact(self) -> bool:
         return self.cell.cwd.is_dir() and not self.git.attempt("rev-parse", "HEAD^{tree}").code
@@ -59,44 +63,77 @@ class Clone:
             self._create()
         self._tidy()
         self.git("checkout", "--quiet", "--detach", str(repo.tip))
+        made = []
         if script := setup_script(repo.spec):
             try:
-                checks.perform(self.cell, "The set-up", script, checks.SETUP_TIMEOUT, run)
+                checks.perform(self.cell, "The set-up", script, checks.SETUP_TIMEOUT, run.on_start)
             finally:
-                self._disown_leavings()
-        self.desk.setup_stamp(self.repo).write_text(_setup_hash(repo))
+                made = self._disown_leavings()
+        self.desk.setup_stamp(self.repo).write_text("\0".join((setup_hash(repo), *made)))
         return ""
 
     def check_out(self, work: Work, repo: Repo) -> tuple[str, ...]:
         """Put the item's branch in place, up to date with the base. Returns any conflicts."""
-        tip, base = str(repo.tip), repo.status.branch
+        tip, branch, head, base = (
+            str(repo.tip),
+            repo.status.branch,
+            work.status.head,
+            work.status.base,
+        )
+        if head and base and not self.mirror.contains(tip, base):
+            # A merge would bring back the commits that the base has dropped.
+            own = self.mirror.commit(self.mirror.tree(head), (base,), work.title, when=time.time())
+            start, catch_up = tip, ["cherry-pick", "--keep-redundant-commits", own]
+        elif head and self.mirror.merge_base(tip, head):
+            start, catch_up = head, ["merge", "--quiet", "--ff", "-m", f"Merge {branch}", tip]
+        else:
+            start, catch_up = head or tip, []
         self._tidy()
-        self.git("checkout", "--quiet", "--force", "-B", work.branch, work.status.head or tip)
-        refs = (f"refs/heads/{base}", f"refs/remotes/origin/{base}")
+        self.git("checkout", "--quiet", "--force", "-B", work.branch, start)
+        refs = (f"refs/heads/{branch}", f"refs/remotes/origin/{branch}")
         self.git("update-ref", "--stdin", stdin="".join(f"update {ref} {tip}\n" for ref in refs))
-        if not work.status.head or not self.mirror.merge_base(tip, work.status.head):
-            return ()
-        done = self.git.attempt("merge", "--quiet", "--ff", "-m", f"Merge {base}", tip)
-        if not done.code:
+        if not catch_up or not (done := self.git.attempt(*catch_up)).code:
             return ()
         if conflicts := self.git.fields("diff", "-z", "--name-only", "--diff-filter=U"):
             return tuple(conflicts)
-        raise failure("merge", done)
+        raise failure(catch_up[0], done)
 
-    def save(self, ref: str, message: str) -> str:
-        """Commit whatever is uncommitted, and copy HEAD to a ref in the mirror."""
-        self._commit(message)
+    def gather(self, work: Work) -> None:
+        """Commit whatever is uncommitted onto the item's branch, wherever the agent ended up."""
+        self.commit(work.title)
+        if self.git("branch", "--show-current") != work.branch:
+            # Any conflict is committed as it stands, and verification hands it back.
+            if self.git.attempt("rev-parse", "--verify", f"refs/heads/{work.branch}").code == 0:
+                self.git.attempt("merge", "--ff", "--no-edit", self.git("rev-parse", work.branch))
+                self.commit(work.title)
+            self.git("checkout", "--quiet", "-B", work.branch)
+
+    def commit(self, message: str) -> None:
+        if changed := self._changed_leavings():
+            self.git("--literal-pathspecs", "add", "--force", "--", *changed)
+        if not (any(self.cell.cwd.glob(".git/MERGE_HEAD")) or self.is_dirty()):
+            return
+        if self.git.attempt("add", "--all").code:
+            self._clear_the_way()
+            self.git("add", "--all")
+        self.git("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "-F-", stdin=message)
+
+    def copy_head(self, ref: str) -> str:
         self._copy_to_mirror(f"+HEAD:{ref}")
         return self.mirror.git("rev-parse", ref)
 
-    def unsaved_commits(self) -> list[str]:
-        """Commits that only this clone has: on any branch, in a stash, or left behind detached."""
-        return self.git("rev-list", "--all", "--reflog", "--not", "--alternate-refs").split()
+    def is_dirty(self) -> bool:
+        git = self.git.using(GIT_OPTIONAL_LOCKS="0")
+        return bool(git("status", "--porcelain", "--untracked-files=normal"))
 
-    def save_everything(self) -> str | None:
+    def commits_beyond(self, commit: str | None, since: float = 0) -> list[str]:
+        """On any branch, in a stash or left behind detached. None means all that the mirror has."""
+        limits = (f"--max-age={int(since)}", "--not", commit or "--alternate-refs")
+        return self.git("rev-list", "--all", "--reflog", *limits).split()
+
+    def save_commits(self, since: float = 0) -> str | None:
         """Returns the prefix of the mirror's refs that now hold what only the clone had."""
-        self._commit("Save uncommitted files")
-        if not (commits := self.unsaved_commits()):
+        if not (commits := self.commits_beyond(None, since)):
             return None
         tips = self.git("merge-base", "--independent", *commits).split()
         prefix = f"refs/yard/saved/{self.desk.seat}"
@@ -124,35 +161,43 @@ class Clone:
 
     def _tidy(self) -> None:
         """Between items, save anything that was written after the last turn ended."""
-        if self._is_dirty():
-            self.save(f"refs/yard/saved/{self.desk.seat}/{int(time.time())}", "Save stray files")
+        if self.is_dirty():
+            self.commit("Save stray files")
+            self.copy_head(f"refs/yard/saved/{self.desk.seat}/{int(time.time())}")
         if any(self.cell.cwd.glob(".git/rebase-*")):
             self.git("rebase", "--quit")
 
-    def _is_dirty(self) -> bool:
-        return bool(self.git("status", "--porcelain", "--untracked-files=normal"))
+    def _clear_the_way(self) -> None:
+        """Two things make `git add` fail: the lock of a git that was killed, and a folder where
+        `git init` was run (as `cargo new` does) but nothing committed.
+        """
+        self._run("rm", "-f", ".git/index.lock")
+        for path in self.git.fields("ls-files", "-z", "--others", "--exclude-standard"):
+            if path.endswith("/") and not self.git("--git-dir", f"{path}.git", "rev-list", "--all"):
+                self._run("rm", "-rf", "--", f"{path}.git")
 
-    def _commit(self, message: str) -> None:
-        merging = (self.cell.cwd / ".git/MERGE_HEAD").exists()
-        if not (merging or self._is_dirty()):
-            return
-        try:
-            self.git("add", "--all")
-        except GitError:
-            # An agent that was stopped in the middle of a git command leaves its lock behind.
-            spawn.run(self.cell.confine("rm", "-f", ".git/index.lock"), 60)
-            self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "-F-", stdin=message)
+    def _changed_leavings(self) -> list[str]:
+        """A file from the set-up, such as a lock file, is the agent's once it has changed it."""
+        stamp = self.desk.setup_stamp(self.repo)
+        if not stamp.exists():
+            return []
+        made = ((name, self.cell.cwd / name) for name in stamp.read_text().split("\0")[1:])
+        set_up_at = stamp.stat().st_mtime_ns
+        return [
+            name for name, path in made if path.is_file() and path.lstat().st_mtime_ns > set_up_at
+        ]
 
-    def _disown_leavings(self) -> None:
+    def _run(self, *argv: str, stdin: str = "") -> None:
+        spawn.run(self.cell.confine(*argv), LOCAL_TIMEOUT_SECONDS, stdin=stdin)
+
+    def _disown_leavings(self) -> list[str]:
         """What the set-up leaves is not the agent's work, and must not land with it."""
         others = ("--others", "--directory", "--no-empty-directory", "--exclude-standard")
-        made = [
-            re.sub(r"[][*?\\ ]", r"\\\g<0>", p) for p in self.git.fields("ls-files", "-z", *others)
-        ]
-        patterns = "".join(f"/{path}\n" for path in made)
-        spawn.run(self.cell.confine("tee", "-a", ".git/info/exclude"), 60, stdin=patterns)
+        made = self.git.fields("ls-files", "-z", *others)
+        patterns = (re.sub(r"[][*?\\ ]", r"\\\g<0>", path) for path in made)
+        self._run("tee", "-a", ".git/info/exclude", stdin="".join(f"/{it}\n" for it in patterns))
         self.git("reset", "--quiet", "--hard")
+        return made
 
     def _copy_to_mirror(self, *refspecs: str) -> None:
         env = f"PATH={self.cell.env['PATH']}", "GIT_PROTOCOL=version=2"
@@ -162,6 +207,6 @@ class Clone:
         self.mirror.git(*strict, "fetch", *options, str(self.cell.cwd / ".git"), *refspecs)
 
 
-def _setup_hash(repo: Repo) -> str:
+def setup_hash(repo: Repo) -> str:
     inputs = repo.spec.url, repo.spec.setup, sorted(repo.spec.env.items())
     return hashlib.sha256(repr(inputs).encode()).hexdigest()

@@ -100,7 +100,7 @@ class Seats:
                 self.store.write(turns.end, turn.seat, "interrupted", why)
             case Verb.HAND_IN:
                 if head := self._save(at, turn):
-                    self.store.write(_hand_in, at, turn, head)
+                    self.store.write(_hand_in, at, turn, head, self._left_behind(at, turn, head))
             case Verb.ABANDON:
                 head = self._save(at, turn) if turn.fence is not None else None
                 self.store.write(turns.abandon, turn, head, why)
@@ -125,7 +125,7 @@ class Seats:
                 at.clone.desk.park(turn.repo)
             self.store.write(launching.count_failure, at, str(error))
         else:
-            self.store.write(turns.advance, turn, checked_out=True, conflicts=conflicts)
+            self.store.write(turns.advance, turn, base=at.repo.tip, conflicts=conflicts)
 
     def _type(self, at: Situation, turn: Turn) -> None:
         assert at.item and at.seen.launch
@@ -145,13 +145,25 @@ class Seats:
         assert at.item
         clone = Clone.of(self.context, turn.seat, turn.repo)
         try:
-            return clone.save(at.item.saved_ref(turn.seat), at.item.title)
-        except GitError:
-            if clone.is_intact():
-                raise
+            clone.gather(at.item)
+        except GitError as error:
+            cause = str(error)
+        else:
+            return clone.copy_head(at.item.saved_ref(turn.seat))
         kept = f"; its files are in {clone.desk.park(turn.repo)}" if clone.cell.cwd.exists() else ""
-        self.store.write(_lose_clone, turn, f"the agent ruined its clone{kept}")
+        self.store.write(_lose_clone, turn, f"its clone is unusable ({cause}){kept}")
         return None
+
+    def _left_behind(self, at: Situation, turn: Turn, head: str) -> str:
+        """ "Nothing changed" is final, so it is not believed while new commits lie elsewhere."""
+        if not (turn.result == "ok" and head == turn.base and at.seen.claim and at.item):
+            return ""
+        if not (refs := at.clone.save_commits(since=at.seen.claim.granted_at)):
+            return ""
+        return (
+            f"Nothing is on {at.item.branch}, but there are new commits on another branch or in a "
+            f"stash (now saved under {refs}).\nBring what should land onto {at.item.branch}."
+        )
 
     def _retire(self, at: Situation) -> None:
         """Nothing is removed until the mirror has every commit that only a clone had."""
@@ -159,7 +171,9 @@ class Seats:
         self.context.jobs.cancel(f"clone/{at.seat.name}")
         for repo in desk.cloned_repos():
             clone = Clone.of(self.context, at.seat.name, repo)
-            if clone.is_intact() and (refs := clone.save_everything()):
+            with suppress(GitError):  # What cannot be committed is still parked.
+                clone.commit("Save uncommitted files")
+            if clone.is_intact() and (refs := clone.save_commits()):
                 saved.append(f"saved commits to {refs}/ in {clone.mirror.path}")
             saved.append(f"parked {desk.park(repo)}")
         if at.seen.holder == "present":
@@ -196,10 +210,12 @@ def _take_in_setup(txn: Txn, at: Situation, job: Job) -> None:
         launching.count_failure(txn, at, job.output)
 
 
-def _hand_in(txn: Txn, at: Situation, turn: Turn, head: str) -> None:
+def _hand_in(txn: Txn, at: Situation, turn: Turn, head: str, fault: str) -> None:
     launch = at.seen.launch
-    turns.hand_in(txn, turn, head, can_remind=bool(launch and DRIVERS[launch.agent].converses))
-    if turn.result == "interrupted":
+    turns.hand_in(txn, turn, head, bool(launch and DRIVERS[launch.agent].converses), fault)
+    if turn.result == "outage":
+        launching.count_failure(txn, at, turn.report)
+    if turn.result in ("interrupted", "outage"):
         # A login that has lapsed looks like any other interruption.
         if at.account and not at.account.spec.api_key_file:
             accounts.recheck(txn, at.account)

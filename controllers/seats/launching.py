@@ -8,12 +8,14 @@ from pathlib import Path
 
 from controllers.host import process
 from controllers.seats import brief
+from controllers.seats.accounts import read_key
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import HolderError
 from controllers.seats.situation import Situation, failure_inputs, last_lines
 from controllers.seats.tokens import Tokens
 from schemas.backoff import failed_again
+from schemas.controller import Transient
 from schemas.records import Launch, Turn
 from schemas.seat import Seat
 from state import audit, launches, turns
@@ -47,7 +49,7 @@ def launch(at: Situation, tokens: Tokens) -> None:
     # On record before it happens, so that whatever a crash leaves running is known to be ours.
     store.write(_begin, record, at.seen.turn if request.task else None, how)
     try:
-        keys = {name: Path(file).read_text().strip() for name, file in plan.key_files.items()}
+        keys = {name: read_key(file) for name, file in plan.key_files.items()}
         env = {**plan.env, **keys, "YARD_TOKEN": tokens.for_launch(record.seat, record.id)}
         _write_files(request.folder, plan)
         at.clone.desk.lend_keychain(at.context.operator.home)
@@ -69,7 +71,7 @@ def stop(at: Situation, why: str, failed: bool = False) -> None:
     agent = record.process or (at.terminal and process.identify(at.terminal.pid))
     screen = last_lines("\n".join(at.terminal.lines)) if failed and at.terminal else ""
     if agent and process.end_tree(agent, STOP_GRACE_SECONDS) != "absent":
-        raise RuntimeError(f"its agent, process {agent.pid}, could not be stopped")
+        raise Transient(f"its agent, process {agent.pid}, could not be stopped")
     at.context.store.write(_ended, at, record, why, f"{why}\n{screen}".strip() if failed else None)
 
 
@@ -86,7 +88,9 @@ def settle(at: Situation) -> None:
         store.write(_ended, at, record, why, f"{why}:\n{last_lines(output)}")
         return
     result = brief.result_of(output)
-    if code and result != "fail":
+    if code and code < 0:
+        result, output = "interrupted", f"the command was killed by signal {-code}"
+    elif code and result != "fail":
         # Success is believed only from a program that ran to a clean end.
         result, output = "none", f"{output}\n(the command exited {code})"
 

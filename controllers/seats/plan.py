@@ -163,7 +163,7 @@ def _prompt(seen: Seen, turn: Turn, now: float) -> Step:
         if due and seen.activity == "idle":
             return _do(Verb.PRESS_ENTER, "Prompting")
         return Step(Verb.WAIT, Report("Ready", "Working", turn.work), ENTER_AGAIN_SECONDS / 2)
-    if seen.clone_ready and not turn.checked_out:
+    if seen.clone_ready and not turn.base:
         if seen.fetching and 0 <= waited < FRESH_BASE_SECONDS:
             return Step(Verb.WAIT, Report("Ready", "Idle"), FRESH_BASE_SECONDS - waited)
         return _do(Verb.CHECK_OUT, "CheckingOut")

@@ -1,21 +1,15 @@
 """Gathering the evidence about one seat."""
 
-import os
-import shlex
-import shutil
-import sys
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from controllers.context import Context
 from controllers.host import process
-from controllers.seats import brief, guidance
 from controllers.seats.clone import Clone
 from controllers.seats.drivers import DRIVERS
-from controllers.seats.drivers.protocol import Driver, LaunchRequest, SignIn
+from controllers.seats.drivers.protocol import Driver, LaunchRequest
 from controllers.seats.holder.client import Holder, Terminal
 from controllers.seats.plan import Seen, Trouble
-from schemas import durations
+from controllers.seats.request import launch_request
 from schemas.account import Account
 from schemas.host import LOCAL, Host
 from schemas.objects import Report
@@ -27,9 +21,6 @@ from schemas.seat import Seat
 from schemas.work import State, Work
 from state import holds, queue, turns
 from state.records import Reader
-
-HOOK = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("relay.py"))])
-SHELL_TIMEOUT_SECONDS = 1800
 
 
 @dataclass(frozen=True)
@@ -57,36 +48,8 @@ class Situation:
         return Clone.of(self.context, self.seat.name, self.repo.name, self.repo.spec)
 
     def launch_request(self) -> LaunchRequest:
-        """Everything about a launch but which one it is."""
-        assert self.repo and self.repo.tip
-        seat, clone, home = self.seat, self.clone, self.context.home
-        advice = (
-            brief.standing_orders(seat, self.repo),
-            seat.spec.guidance.strip(),
-            guidance.of_repository(clone.mirror, self.repo.tip),
-        )
-        env = {
-            **clone.cell.env,
-            "TERM": "xterm-256color",
-            "PAGER": "cat",
-            "GIT_EDITOR": "true",
-            **seat.spec.env,
-            # The gate reads commands as bash does, and macOS would otherwise give the agent zsh.
-            "SHELL": shutil.which("bash", path=os.environ.get("PATH")) or "/bin/bash",
-            "YARD_SEAT": seat.name,
-            "YARD_SOCKET": str(home.seat_socket),
-        }
-        timeouts = (durations.seconds(check.timeout) for check in self.repo.spec.checks)
-        return LaunchRequest(
-            seat=seat.spec,
-            sign_in=SignIn.of(home, self.account) if self.account else None,
-            clone=clone.cell.cwd,
-            folder=clone.desk.launch_folder,
-            env=env,
-            hook=HOOK,
-            guidance="\n\n".join(filter(None, advice)),
-            shell_timeout_seconds=max(SHELL_TIMEOUT_SECONDS, *timeouts, 0),
-        )
+        assert self.repo
+        return launch_request(self.context, self.seat, self.repo, self.account)
 
 
 def failure_inputs(seat: Seat, repo: Repo, account: Account | None) -> str:
@@ -107,7 +70,7 @@ def observe(context: Context, name: str, holder: Holder) -> Situation | None:
         workable = [n for n, trouble in troubles.items() if not (trouble and trouble.wait_seconds)]
         repo = db.get(Repo, turn.repo) if turn else _to_sit_in(repos, workable, launch)
         item = db.get(Work, turn.work) if turn else None
-        refresh = db.get(Refresh, turn.repo) if turn and not turn.checked_out else None
+        refresh = db.get(Refresh, turn.repo) if turn and not turn.base else None
         seen = Seen(
             converses=DRIVERS[seat.spec.agent].converses,
             launch=launch,

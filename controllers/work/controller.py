@@ -1,7 +1,9 @@
 from collections.abc import Iterable
+from dataclasses import replace
 
 from controllers.base import KindController
-from controllers.work import verification
+from controllers.context import Context
+from controllers.work import governing, verification
 from controllers.work.verdict import (
     Admitted,
     Evidence,
@@ -11,7 +13,7 @@ from controllers.work.verdict import (
     Verdict,
     judge,
 )
-from schemas.records import Change, Lease
+from schemas.records import Change, Job, Lease
 from schemas.repo import Repo
 from schemas.work import State, Work
 from state import audit, objects, queue, refreshes, work
@@ -23,11 +25,17 @@ class WorkItems(KindController[Work]):
     name = "work"
     watches = Work
 
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._awaited: dict[str, Job] = {}
+
     def keys(self) -> Iterable[str]:
         with self.store.read() as db:
             return queue.needing_attention(db)
 
     def tick(self, item: Work) -> None:
+        if item.status.state not in (State.RUNNING, State.BLOCKED) or item.deleting:
+            self._await(item, None)
         if item.status.observed_generation != item.metadata.generation:
             objects.amend(self.store, item, _seen_as_edited)
         elif item.deleting:
@@ -47,13 +55,34 @@ class WorkItems(KindController[Work]):
             self.store.write(_requeue, item, "Retrying", "the spec now allows more attempts")
 
     def _verify(self, item: Work, change: Change, repo: Repo, tip: str) -> None:
-        found = verification.gather(self.context, repo, tip, change)
+        found = verification.gather(self.context, repo, tip, change, item.status.base)
         may_challenge = item.has_attempts_left and not item.status.challenged
         verdict = judge(found, may_challenge) if isinstance(found, Evidence) else found
+        self._await(item, (found.guarded or found.own) if isinstance(found, Evidence) else None)
         if isinstance(verdict, Unverifiable) and verdict.why == item.status.message:
             return
+        if isinstance(verdict, Admitted):
+            with self.store.read() as db:
+                mirror = self.context.mirror(repo.name)
+                own_specs = governing.concerns(db, mirror, repo, verdict.base, change.head)
+            verdict = replace(verdict, concerns=(*verdict.concerns, *own_specs))
         if verdict:
             self.store.write(_record, change, verdict)
+
+    def _await(self, item: Work, job: Job | None) -> None:
+        """Say what the item waits for, and free the slot of a check that nobody waits for."""
+        before = self._awaited.pop(item.name, None)
+        if job and not job.finished:
+            self._awaited[item.name] = job
+            message = "waiting for a free slot" if job.state == "queued" else "running the checks"
+
+            def told(it: Work, now: float) -> Work:
+                verifying = it.status.reason == "Verifying"
+                return work.progress(it, "Verifying", message, now) if verifying else it
+
+            objects.amend(self.store, item, told)
+        if before and all(before.id != it.id for it in list(self._awaited.values())):
+            self.context.jobs.cancel_one(before.id)
 
     def _finalize(self, item: Work) -> None:
         with self.store.read() as db:
@@ -109,6 +138,6 @@ def _record(txn: Txn, change: Change, verdict: Verdict) -> None:
             refreshes.request(txn, change.repo)
             reason = work.TESTS_CHANGED if failure else "ChecksPassed"
             item = item.with_condition("Verified", not failure, reason, change.head, txn.now)
-            item = item.with_status(last_failure=failure or "")
+            item = item.with_status(last_failure=failure or "", base=base)
             audit.record(txn, "yard", "work.checked", item.ref, f"{reason} at {change.head}")
             work.move(txn, item, Command.BLOCK, reason=reason if failure else work.LANDING)

@@ -5,12 +5,16 @@ import posixpath
 import re
 import tomllib
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 from pathspec import GitIgnoreSpec
 
 from schemas.repo import Check
+
+Texts = Callable[[str], tuple[str | None, str | None]]
 
 _RUNNER_FILES = (
     *("/.yard/", "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"),
@@ -48,6 +52,9 @@ _SWITCHES_OFF = re.compile(
     r"|\.only\(|#\[ignore|@(disabled|ignore)\b|\b_?exit\(|^\s*return;?$",
     re.IGNORECASE,
 )
+_ENDS_THE_SUITE = re.compile(
+    r"\b(os\._exit|pytest\.exit|load_tests|collect_ignore)\b|\.only\(|[eE]xit\(0?\)|\bTestMain\("
+)
 
 
 @dataclass(frozen=True)
@@ -60,14 +67,14 @@ class Review:
 def review(
     changed: Sequence[str],
     base_files: Sequence[str],
-    texts: Callable[[str], tuple[str | None, str | None]],
+    texts: Texts,
     protected: Sequence[str],
     checks: Sequence[Check],
 ) -> Review:
     """`texts` gives a path's text at the base and at the head, None where it is absent."""
-    is_test, is_ci = _matcher(protected), _matcher(_CI_FILES)
-    is_runner = _matcher((*_RUNNER_FILES, *_named_by(checks)))
     existing = set(base_files)
+    is_test, is_ci = _matcher(protected), _matcher(_CI_FILES)
+    is_runner = _matcher((*_RUNNER_FILES, *_named_by(checks, existing, texts)))
     base_has_tests = any(map(is_test, base_files))
     from_base, concerns = set(), []
     for path in changed:
@@ -78,6 +85,8 @@ def review(
             concern = "changes how the checks run"
         elif is_test(path) and path in existing:
             concern = _weakening(*texts(path))
+        elif is_test(path) and _ENDS_THE_SUITE.search(texts(path)[1] or ""):
+            concern = "may switch other tests off"
         if concern:
             concerns.append(f"{path}: {concern}")
         if concern or (is_test(path) and base_has_tests):
@@ -94,14 +103,28 @@ def _matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
     return lambda path: spec.match_file(fold(path))
 
 
-def _named_by(checks: Sequence[Check]) -> Iterable[str]:
+def _named_by(checks: Sequence[Check], existing: Collection[str], texts: Texts) -> Iterable[str]:
     """The task files and scripts that the check commands run."""
-    for command in (part for check in checks for part in re.split(r"[;&|\n]+", check.run)):
+    for check in checks:
+        yield from (it for word in check.run.split() for it in _TASK_FILES.get(word, ()))
+        # `python app.py` may be a smoke test of the very file that is meant to change.
+        yield from filter(_CHECKING_NAME.search, _scripts_run_by(check.run))
+        names = re.findall(r"\b(?:npm|pnpm|yarn|bun) +(?:run +)?([\w:-]+)", check.run)
+        if names and "package.json" in existing:
+            with suppress(ValueError, AttributeError, TypeError):
+                scripts = json.loads(texts("package.json")[0] or "{}").get("scripts", {})
+                for name in filter(_CHECKING_NAME.search, names):
+                    yield from _scripts_run_by(scripts.get(name, ""))
+
+
+def _scripts_run_by(script: str) -> Iterable[str]:
+    for command in re.split(r"[;&|\n]+", script):
         words = [word.strip("'\"") for word in command.split()]
-        for before, word in zip(["", *words], words, strict=False):
-            yield from _TASK_FILES.get(word, ())
-            is_run = re.fullmatch(r"|\w+=.*|-\w|(.*/)?((ba|z)?sh|python[\d.]*|node|ruby)", before)
-            if is_run and re.search(r"[./]\w", word) and _CHECKING_NAME.search(word):
+        for before, word in pairwise(["", *words]):
+            is_run = re.fullmatch(
+                r"|\w+=.*|-e|(.*/)?((ba|z)?sh|python[\d.]*|node|tsx|ruby)", before
+            )
+            if is_run and re.search(r"[./]\w", word):
                 yield f"/{posixpath.normpath(word)}"
 
 
@@ -123,9 +146,7 @@ def _weakening(before: str | None, after: str | None) -> str | None:
     return "may switch a test off" if switched_off else None
 
 
-def _runner_section_differs(
-    path: str, texts: Callable[[str], tuple[str | None, str | None]]
-) -> bool:
+def _runner_section_differs(path: str, texts: Texts) -> bool:
     """These files also hold dependencies, which are ordinary to change."""
     section = _RUNNER_SECTIONS.get(posixpath.basename(path).casefold())
     if not section:

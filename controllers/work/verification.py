@@ -12,19 +12,30 @@ from schemas.records import Change, Job
 from schemas.repo import CHECKS_FILE, Check, Repo
 
 # The last line of a conflict that yard's own merge left for the author.
-_CONFLICT_MARKER = "^>>>>>>> [0-9a-f]{40}"
+_CONFLICT_MARKER = "^>>>>>>> [0-9a-f]{7,}( |$)"
 
 
 def gather(
-    context: Context, repo: Repo, tip: str, change: Change
+    context: Context, repo: Repo, tip: str, change: Change, started_from: str | None
 ) -> Evidence | Refused | Unverifiable:
     mirror, head = context.mirror(repo.name), change.head
     base = mirror.merge_base(tip, head)
+    if (
+        started_from
+        and mirror.contains(head, started_from)
+        and not mirror.contains(tip, started_from)
+    ):
+        base = started_from  # The base has dropped it since. The train will see to that.
     if not base:
         failure = f"The work shares no history with {repo.status.branch}; redo it on top of {tip}."
         return Refused("UnrelatedHistory", failure)
     if marked := mirror.changed(base, head, f"-G{_CONFLICT_MARKER}"):
         return Refused("Conflict", f"Conflict markers remain in {', '.join(marked[:10])}.")
+    if nested := _stray_repositories(mirror, base, head):
+        failure = (
+            f"{', '.join(nested)} is a git repository of its own, so its files would not land."
+        )
+        return Refused("NestedRepository", f"{failure}\nRemove it, or its .git and add it anew.")
     try:
         of_base = checks.declared(repo, mirror, base) or checks.declared(repo, mirror, tip)
     except Refusal as broken:
@@ -41,12 +52,23 @@ def gather(
 
     def run(commit: str, declared: tuple[Check, ...]) -> Job:
         wanted = checks.relevant(declared, changed)
-        return context.checker.ensure(repo, commit, wanted, pool=f"verify/{repo.name}")
+        return context.checker.ensure(repo, commit, wanted, base, pool=f"verify/{repo.name}")
 
     concerns, with_base_tests = _guard(mirror, base, head, repo.spec.protected, of_base)
     own = run(head, of_head)
     guarded = run(with_base_tests, of_base) if own.state == "passed" else None
     return Evidence(base, not changed, concerns, own, guarded)
+
+
+@lru_cache(maxsize=128)
+def _stray_repositories(mirror: Mirror, base: str, head: str) -> list[str]:
+    raw = mirror.git.fields("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=AT", base, head)
+    links = [
+        path for row, path in zip(raw[::2], raw[1::2], strict=True) if row.split()[1] == "160000"
+    ]
+    return [
+        path for path in links if f"path = {path}\n" not in (mirror.read(head, ".gitmodules") or "")
+    ]
 
 
 @lru_cache(maxsize=128)

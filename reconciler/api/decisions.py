@@ -30,7 +30,8 @@ def review(context: Context, request: Named) -> Review:
 
 def review_of(context: Context, db: Reader, decision: Decision) -> Review:
     it = objects.find(db, decision.subject)
-    assert isinstance(it, Work)
+    if not isinstance(it, Work):
+        return Review(**question(decision), concerns=[], evidence=decision.detail, diff="")
     change, diff = db.get(Change, it.name), ""
     if change and change.base:
         mirror = context.mirror(change.repo)

@@ -49,6 +49,7 @@ def recheck(context: Context, request: Named) -> Nothing:
 
 def stop_seats(context: Context, request: Nothing) -> Nothing:
     """For when the daemon is down; a running one would only start them again."""
+    context.jobs.recover()
     seats = Seats(context)
     with ThreadPoolExecutor(32) as pool:
         list(pool.map(seats.shut_down, seats.keys()))

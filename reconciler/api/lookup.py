@@ -5,6 +5,7 @@ import getpass
 from schemas.errors import closest, refusal
 from schemas.kinds import KINDS, find_kind
 from schemas.objects import Object
+from state import objects
 from state.records import Reader
 
 MAX_NAMES_COMPARED = 5000
@@ -32,7 +33,7 @@ def existing(db: Reader, ref: str) -> Object:
     kind, name = split(ref)
     if found := db.get(kind, name):
         return found
-    meant = closest(name, db.keys(kind, f"1 ORDER BY version DESC LIMIT {MAX_NAMES_COMPARED}"))
+    meant = closest(name, objects.recent_names(db, kind, MAX_NAMES_COMPARED))
     fix = f'did you mean "{meant}"?' if meant else f"see `yard get {kind.plural}`"
     raise refusal(f"{kind.__name__.lower()}/{name} does not exist", fix)
 

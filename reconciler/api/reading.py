@@ -1,22 +1,17 @@
 """The methods that show what is stored."""
 
-import json
 import os
-from collections.abc import Iterable
 
 from controllers.context import Context
-from reconciler.api import decisions, lookup, waiting
+from reconciler.api import decisions, listing, lookup, waiting
 from schemas.api import (
     Description,
     Event,
     Events,
     EventsRequest,
-    ListRequest,
     Named,
     Nothing,
-    Objects,
     Status,
-    Table,
     Trouble,
     Waited,
     WaitRequest,
@@ -47,22 +42,12 @@ def status(context: Context, request: Nothing) -> Status:
         return Status(
             pid=os.getpid(),
             home=str(context.home.root),
+            host=context.home.host_name(),
             work=queue.counts(db),
-            seats=[_row(seat, context.now()) for seat in db.all(Seat)],
+            seats=[listing.row(seat, context.now()) for seat in db.all(Seat)],
             questions=[decisions.question(decision) for decision in questions],
             troubles=list(troubles)[:MAX_TROUBLES],
         )
-
-
-def list_objects(context: Context, request: ListRequest) -> Objects:
-    with context.store.read() as db:
-        return Objects(items=[json.loads(body) for body in _bodies(db, request)])
-
-
-def table(context: Context, request: ListRequest) -> Table:
-    kind, now = lookup.kind_of(request["kind"]), context.now()
-    with context.store.read() as db:
-        return Table(rows=[_row(kind.model_validate_json(b), now) for b in _bodies(db, request)])
 
 
 def describe(context: Context, request: Named) -> Description:
@@ -90,44 +75,22 @@ def events(context: Context, request: EventsRequest) -> Events:
         kind, name = lookup.split(request["about"])
         about = f"{kind.__name__.lower()}/{name}"
     with context.store.read() as db:
-        items = _events(db, about, request["after"], max(1, min(request["limit"], MAX_EVENTS)))
+        limit = max(1, min(request["limit"], MAX_EVENTS))
+        items = _events(db, about, request["after"], limit, request.get("specsOnly", False))
+        if about and not items and request["after"] is None:
+            lookup.existing(db, about)
     return Events(items=items, final=bool(items))
 
 
-def _events(db: Reader, about: str | None, after: int | None, limit: int) -> list[Event]:
+def _events(
+    db: Reader, about: str | None, after: int | None, limit: int, specs_only: bool = False
+) -> list[Event]:
     return [
         Event(
             seq=r.seq, at=r.at, actor=r.actor, action=r.action, subject=r.subject, detail=r.detail
         )
-        for r in audit.rows(db, about, after, limit)
+        for r in audit.rows(db, about, after, limit, specs_only)
     ]
-
-
-def _bodies(db: Reader, request: ListRequest) -> Iterable[str]:
-    kind = lookup.kind_of(request["kind"])
-    if request["names"]:
-        found = [lookup.existing(db, f"{request['kind']}/{name}") for name in request["names"]]
-        return [it.model_dump_json(exclude_none=True) for it in found]
-    return (body for (body,) in db.select(kind, "body", "1 ORDER BY key"))
-
-
-def _row(it: Object, now: float) -> dict[str, str]:
-    ready = it.condition("Ready")
-    current = ready if ready and ready.observed_generation == it.metadata.generation else None
-    return {
-        "name": it.name,
-        **({} if isinstance(it, Work) else {"ready": current.status if current else "Unknown"}),
-        **it.columns(),
-        "reason": "Terminating" if it.deleting else current.reason if current else "",
-        "age": _age(now - it.metadata.creation_timestamp),
-        "message": current.message if current else "",
-    }
-
-
-def _age(seconds: float) -> str:
-    units = ((86400, "d"), (3600, "h"), (60, "m"))
-    size, unit = next(((size, unit) for size, unit in units if seconds >= 2 * size), (1, "s"))
-    return f"{max(0, int(seconds / size))}{unit}"
 
 
 def _trouble(it: Object) -> Trouble | None:
@@ -135,6 +98,6 @@ def _trouble(it: Object) -> Trouble | None:
     shown = it.condition("Degraded") or it.condition("Landed" if isinstance(it, Work) else "Ready")
     if isinstance(it, Work) and it.status.reason == "NoChecks":
         shown = it.condition("Ready")
-    if not shown or not shown.message or shown.reason in ("Building", "SeatsNotReady"):
+    if not shown or not shown.message or shown.reason in ("Building", "InLine", "SeatsNotReady"):
         return None
     return Trouble(ref=it.ref, reason=shown.reason, message=shown.message)

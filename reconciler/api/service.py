@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from controllers.context import Context
-from reconciler.api import decisions, hosts, reading, writing
+from reconciler.api import decisions, hosts, listing, reading, steering, why, writing
 from schemas import api
 from schemas.api import Json, Method, Reply, Request
 from schemas.errors import Problem, Refusal, refusal
@@ -26,11 +26,18 @@ def _route(
 _ROUTES = dict(
     [
         _route(api.STATUS, reading.status),
-        _route(api.LIST, reading.list_objects),
-        _route(api.TABLE, reading.table),
+        _route(api.LIST, listing.list_objects),
+        _route(api.TABLE, listing.table),
+        _route(api.WATCH, listing.watch),
+        _route(api.WHY, why.why),
         _route(api.DESCRIBE, reading.describe),
         _route(api.WAIT, reading.wait),
         _route(api.EVENTS, reading.events),
+        _route(api.SUSPEND, steering.suspend),
+        _route(api.SYNC, steering.sync),
+        _route(api.SYNCED, steering.synced),
+        _route(api.VALIDATE, writing.validate),
+        _route(api.PLAN, writing.dry_run),
         _route(api.DIFF, writing.diff),
         _route(api.APPLY, writing.apply),
         _route(api.DELETE, writing.delete),

@@ -58,7 +58,7 @@ def for_a_seat(db: Reader, item: Work) -> str | None:
         return f"no {role} seat that it is addressed to works on repo/{spec.repo}"
     if any(seat.holds("Ready") for seat in seats):
         return "waiting for a seat to be free"
-    return f"{seats[0].ref}: {_said(seats[0].condition('Ready'))}"
+    return f"{seats[0].ref}: {said(seats[0].condition('Ready'))}"
 
 
 def _condition_type(kind: type[Object], word: str) -> str:
@@ -74,12 +74,12 @@ def _standing(db: Reader, it: Object, wanted: Condition | None) -> str:
     if isinstance(it, Work) and not it.deleting and (waiting := for_a_seat(db, it)):
         return f"Pending: {waiting}"
     telling = wanted if wanted and wanted.message else None
-    return _said(
+    return said(
         it.condition("Degraded") or it.condition("Stalled") or telling or it.condition("Ready")
     )
 
 
-def _said(condition: Condition | None) -> str:
+def said(condition: Condition | None) -> str:
     if not condition:
         return "not looked at yet"
     return f"{condition.reason}: {condition.message}" if condition.message else condition.reason

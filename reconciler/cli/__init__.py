@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -15,7 +16,11 @@ COMMANDS = {
     for module, commands in {
         "lifecycle": ("up", "down", "daemon"),
         "specs": ("validate", "diff", "apply", "delete", "work"),
-        "viewing": ("status", "get", "describe", "logs"),
+        "authoring": ("init", "scale"),
+        "explaining": ("explain", "schema"),
+        "gitops": ("bootstrap", "sync", "suspend", "resume"),
+        "viewing": ("status", "get", "describe", "why"),
+        "history": ("events", "logs", "history"),
         "waiting": ("wait",),
         "deciding": ("approve", "deny"),
         "host": ("account", "audit"),
@@ -80,4 +85,9 @@ def run() -> NoReturn:
         fix = "set YARD_DEBUG=1 to see where"
         output.refuse(Refusal([Problem(f"{type(error).__name__}: {error}", fix)]))
         code = 2
-    sys.exit(code)
+    with suppress(OSError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # Tearing the interpreter down would be a fifth of a command's cost, and a daemon's worker may
+    # still be waiting on a hung process.
+    os._exit(code)

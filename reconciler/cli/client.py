@@ -1,8 +1,8 @@
 """Calling the API: on the daemon if it is up, and otherwise in this process, on the same code."""
 
+import _socket
 import json
 import time
-from http.client import HTTPConnection, HTTPException
 from typing import cast
 
 from reconciler import lock
@@ -13,6 +13,7 @@ from state.home import Home
 
 LOCK_PATIENCE_SECONDS = 60
 REPLY_TIMEOUT_SECONDS = 600
+OFFLINE_POLL_SECONDS = 0.5
 
 
 class DaemonLost(Refusal):
@@ -45,6 +46,15 @@ class Client:
             time.sleep(0.02)  # The daemon is starting or stopping, or a command has the store.
         raise refusal(f"{self.home.lock} is locked, but no daemon answers", f"see {self.home.log}")
 
+    def hold(self, call: Call[Reply]) -> Reply | None:
+        """For a caller that asks again and again: None when the daemon went away meanwhile."""
+        if self.offline:
+            time.sleep(OFFLINE_POLL_SECONDS)
+        try:
+            return self.call(call)
+        except DaemonLost:
+            return None
+
     def daemon(self) -> Endpoint | None:
         """The daemon, if one is up."""
         if not self.home.endpoint.exists():
@@ -63,21 +73,25 @@ class Client:
 
 
 def _post(endpoint: Endpoint, method: str, body: bytes) -> Json | None:
-    """None if nothing is listening."""
-    connection = HTTPConnection("127.0.0.1", endpoint.port, timeout=REPLY_TIMEOUT_SECONDS)
+    """None if nothing is listening. Importing http.client would be a third of a command's cost."""
+    head = (
+        f"POST /v1/{method} HTTP/1.0\r\nAuthorization: Bearer {endpoint.token}\r\n"
+        f"Content-Length: {len(body)}\r\n\r\n"
+    )
+    daemon = _socket.socket()
     try:
-        connection.request(
-            "POST", f"/v1/{method}", body, {"Authorization": f"Bearer {endpoint.token}"}
-        )
-        response = connection.getresponse()
-        reply: Json = json.load(response)
+        daemon.settimeout(REPLY_TIMEOUT_SECONDS)
+        daemon.connect(("127.0.0.1", endpoint.port))
+        daemon.sendall(head.encode() + body)
+        headers, _, content = b"".join(iter(lambda: daemon.recv(2**20), b"")).partition(b"\r\n\r\n")
+        reply: Json = json.loads(content)
     except ConnectionRefusedError:
         return None
-    except (OSError, HTTPException, ValueError):
+    except (OSError, ValueError):
         raise DaemonLost from None
     finally:
-        connection.close()
-    if response.status != 200:
+        daemon.close()
+    if headers.split()[1] != b"200":
         raise Refusal((Problem(**problem) for problem in reply["problems"]), reply["outcome"])
     return reply
 

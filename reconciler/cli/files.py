@@ -20,7 +20,7 @@ def option(required: bool = True) -> Callable[[Function], Function]:
 
 def read(paths: Sequence[str]) -> list[SpecFile]:
     files, problems, seen = [], [], set()
-    for path in (found for given in paths for found in _expand(given)):
+    for path in expand(paths):
         if (real := os.path.realpath(path)) not in seen:
             seen.add(real)
             try:
@@ -33,6 +33,10 @@ def read(paths: Sequence[str]) -> list[SpecFile]:
     if problems:
         raise Refusal(problems, "Nothing was applied.")
     return files
+
+
+def expand(paths: Sequence[str]) -> Iterator[str]:
+    return (found for given in paths for found in _expand(given))
 
 
 def _expand(given: str) -> Iterator[str]:
@@ -61,4 +65,5 @@ def _read(path: str) -> SpecFile:
     else:
         with Path(path).open("rb") as file:
             name, folder, content = path, Path(path).parent.resolve(), file.read(MAX_FILE_BYTES + 1)
-    return SpecFile(name=name, folder=str(folder), text=decode(content, name))
+    found = SpecFile(name=name, folder=str(folder), text=decode(content, name))
+    return found | {"path": str(folder / Path(path).name)} if Path(path).is_file() else found

@@ -46,7 +46,7 @@ def login(name: str, vendor_options: tuple[str, ...], format: str) -> int:
         raise refusal(f"{command['argv'][0]} was not found", fix) from None
     client.call(api.RECHECK({"ref": command["ref"]}))
     if not code and not client.offline:
-        code = waiting.until(client, [command["ref"]], "Ready", timeout=90)
+        code = waiting.until(client, {command["ref"]: "Ready"}, timeout=90)
     if format == "json":
         output.show_json({"ref": command["ref"], "signedIn": not code})
     else:

@@ -71,8 +71,6 @@ def daemon(format: str) -> None:
     from reconciler.daemon import serve
 
     serve(Home.from_environment())
-    # A worker may still be waiting on a hung process, and Python would wait for it.
-    os._exit(0)
 
 
 def start(client: Client) -> int:

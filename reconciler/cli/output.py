@@ -80,18 +80,36 @@ def show_yaml(documents: Iterable[object]) -> None:
         ),
     )
     yaml.dump_all(documents, sys.stdout)
+    sys.stdout.flush()
+
+
+class LiveTable:
+    """A table that is printed a batch of rows at a time. Its columns only ever widen."""
+
+    def __init__(self, without: Sequence[str] = (), indent: str = "") -> None:
+        self._without = without
+        self._indent = indent
+        self._widths: list[int] = []
+
+    def add(self, rows: Sequence[dict[str, str]]) -> None:
+        if not rows:
+            return
+        header = [name.upper() for name in rows[0] if name not in self._without]
+        cells = [[plain(row[name.lower()]).replace("\n", " ") for name in header] for row in rows]
+        is_first, widest = not self._widths, [" " * width for width in self._widths] or header
+        self._widths = [max(map(len, column)) for column in zip(widest, *cells, strict=True)]
+        if is_first:
+            show(self._line(header), dim=True)
+        click.echo("\n".join(map(self._line, cells)))
+
+    def _line(self, cells: list[str]) -> str:
+        return self._indent + "  ".join(map(str.ljust, cells, self._widths)).rstrip()
 
 
 def show_table(
     rows: Sequence[dict[str, str]], without: Sequence[str] = (), indent: str = ""
 ) -> None:
-    columns = [name for name in rows[0] if name not in without]
-    cells = [[plain(row[name]).replace("\n", " ") for name in columns] for row in rows]
-    lines = [[name.upper() for name in columns], *cells]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    header, *body = (indent + "  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    show(header, dim=True)
-    click.echo("\n".join(body))
+    LiveTable(without, indent).add(rows)
 
 
 def show_patch(lines: Iterable[str], indent: str = "") -> None:

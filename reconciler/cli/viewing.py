@@ -1,14 +1,11 @@
 """The commands that show how things stand."""
 
-import time
-from collections.abc import Iterator
-
 import click
 
-from reconciler.cli import deciding, output, waiting
-from reconciler.cli.client import Client, DaemonLost
+from reconciler.cli import deciding, history, output, waiting
+from reconciler.cli.client import Client
 from schemas import api
-from schemas.api import Description, Event, ListRequest, Status
+from schemas.api import Description, ListRequest, Status
 
 _DAEMON_DOWN = "The daemon is not running, so this is what it last stored."
 
@@ -36,37 +33,69 @@ def status(format: str) -> int:
 @click.command()
 @click.argument("kind")
 @click.argument("names", nargs=-1)
+@waiting.selector_option
+@click.option("-w", "--watch", is_flag=True, help="List, and then print each change.")
+@click.option("--since", type=int, metavar="SEQ", help="With --watch, carry on from this `seq`.")
 @output.formats("yaml", "name", "wide")
-def get(kind: str, names: tuple[str, ...], format: str) -> None:
+def get(
+    kind: str,
+    names: tuple[str, ...],
+    selector: str | None,
+    watch: bool,
+    since: int | None,
+    format: str,
+) -> None:
     """List objects of a kind, or show some by name.
 
     \b
     Example:
-      yard get seats
+      yard get seats -l team=web
       yard get work fix-rounding -o yaml
+      yard get work --watch -o json
     """
     kind, _, first = kind.partition("/")
-    request = ListRequest(kind=kind, names=[n.rpartition("/")[2] for n in (first, *names) if n])
-    client = Client()
-    if format in ("text", "wide"):
+    named = [name.rpartition("/")[2] for name in (first, *names) if name]
+    client, request = Client(), ListRequest(kind=kind, names=named, selector=selector)
+    hidden = () if format == "wide" else ("message",)
+    if watch:
+        _watch(client, request, since, format, hidden)
+    elif format in ("text", "wide"):
         if rows := client.call(api.TABLE(request))["rows"]:
-            output.show_table(rows, without=() if format == "wide" else ("message",))
+            output.show_table(rows, without=hidden)
         else:
             output.say("There are none.")
     else:
         listed = client.call(api.LIST(request))
         if format == "json":
-            output.show_json(listed["items"][0] if len(request["names"]) == 1 else listed)
+            output.show_json(listed["items"][0] if len(named) == 1 and listed["items"] else listed)
         elif format == "yaml":
             output.show_yaml(listed["items"])
         elif listed["items"]:
-            output.show(
-                "\n".join(
-                    f"{it['kind'].lower()}/{it['metadata']['name']}" for it in listed["items"]
-                )
-            )
+            output.show("\n".join(map(waiting.ref_of, listed["items"])))
     if client.offline:
         output.say(_DAEMON_DOWN)
+
+
+def _watch(
+    client: Client, request: ListRequest, since: int | None, format: str, hidden: tuple[str, ...]
+) -> None:
+    table = output.LiveTable(hidden)
+    while True:
+        if not (reply := client.hold(api.WATCH({**request, "since": since, "holdSeconds": 30}))):
+            continue
+        since, items = reply["seq"], reply["items"]
+        if format in ("text", "wide"):
+            table.add([{"event": it["type"], **it["row"]} for it in items])
+            continue
+        for it in items:
+            happening = {"type": it["type"], "seq": it["seq"], "object": it["object"]}
+            if format == "json":
+                output.show_json(happening, one_line=True)
+            elif format == "yaml":
+                output.show("---")
+                output.show_yaml([happening])
+            else:
+                output.show(waiting.ref_of(it["object"]))
 
 
 @click.command()
@@ -91,52 +120,33 @@ def describe(name: tuple[str, ...], format: str) -> None:
 
 
 @click.command()
-@click.argument("name", nargs=-1, metavar="[KIND/NAME]")
-@click.option("-f", "--follow", is_flag=True, help="Keep printing events as they happen.")
-@click.option("--tail", default=200, show_default=True, help="How many events to start with.")
+@click.argument("name", nargs=-1, required=True, metavar="KIND/NAME")
 @output.formats()
-def logs(name: tuple[str, ...], follow: bool, tail: int, format: str) -> None:
-    """Show what has happened to an object, or to all. For a seat, its terminal follows.
+def why(name: tuple[str, ...], format: str) -> None:
+    """Show the evidence about an object, the decision taken, and what would move it on.
 
     \b
     Example:
-      yard logs work/fix-rounding --follow
-      yard logs seat/builders-dev-1
+      yard why seat/builders-dev-1
     """
-    client, ref = Client(), next(iter(waiting.refs(name)), None)
-    events = client.call(api.EVENTS({"about": ref, "after": None, "limit": tail}))["items"]
-    is_seat = ref and ref.lower().startswith("seat") and not follow
-    terminal = (
-        client.call(api.LOGS({"ref": ref}))["text"] if ref and (is_seat or not events) else ""
-    )
-    if format == "json" and not follow:
-        output.show_json({"items": events, "terminal": terminal})
-        return
-    for event in followed(client, ref, events) if follow else events:
-        if format == "json":
-            output.show_json(event, one_line=True)
-        else:
-            _show_event(event, with_subject=event["subject"] != ref)
-    if terminal:
-        output.show("\nTerminal", bold=True)
-        output.show(terminal)
-
-
-def followed(client: Client, about: str | None, first: list[Event]) -> Iterator[Event]:
-    events, after = first, 0
-    while True:
-        for event in events:
-            after = event["seq"]
-            yield event
-        try:
-            reply = client.call(
-                api.EVENTS({"about": about, "after": after, "limit": 1000, "holdSeconds": 30})
-            )
-            events = reply["items"]
-        except DaemonLost:
-            events = []
+    client = Client()
+    for ref in waiting.refs(name):
+        found = client.call(api.WHY({"ref": ref}))
         if client.offline:
-            time.sleep(waiting.OFFLINE_POLL_SECONDS)
+            found |= {"waitingFor": "the daemon, which is not running", "command": "yard up"}
+        if format == "json":
+            output.show_json(found)
+            continue
+        output.show(found["ref"], bold=True)
+        for label, text in {
+            "Evidence": "\n".join(found["evidence"]),
+            "Decision": found["decision"],
+            "Waits for": found["waitingFor"] or "nothing",
+            "Next try": found["retryAt"],
+            "Run": found["command"],
+        }.items():
+            if text:
+                output.show(f"  {label:<11}{output.indented(text, 13).lstrip()}")
 
 
 def _show_status(found: Status) -> None:
@@ -166,7 +176,7 @@ def _show_status(found: Status) -> None:
 def _show_description(described: Description) -> None:
     it = described["object"]
     conditions = it["status"].pop("conditions")
-    output.show(f"{it['kind'].lower()}/{it['metadata']['name']}", bold=True)
+    output.show(waiting.ref_of(it), bold=True)
     output.show_yaml([{part: _without_blanks(it[part]) for part in ("metadata", "spec", "status")}])
     if conditions:
         output.show("\nConditions", bold=True)
@@ -177,7 +187,9 @@ def _show_description(described: Description) -> None:
     if described["events"]:
         output.show("\nEvents", bold=True)
         for event in described["events"]:
-            _show_event({**event, "detail": event["detail"].partition("\n")[0]}, with_subject=False)
+            history.show_event(
+                {**event, "detail": event["detail"].partition("\n")[0]}, with_subject=False
+            )
     if review := described["review"]:
         output.show()
         deciding.show_review(review)
@@ -186,14 +198,3 @@ def _show_description(described: Description) -> None:
 
 def _without_blanks(fields: api.Json) -> api.Json:
     return {name: value for name, value in fields.items() if value not in ("", [], {})}
-
-
-def _show_event(event: Event, with_subject: bool) -> None:
-    from datetime import datetime
-
-    at = datetime.fromisoformat(event["at"]).astimezone().strftime("%b %d %H:%M:%S")
-    subject = f"{event['subject']}  " if with_subject else ""
-    detail = output.indented(event["detail"]).lstrip()
-    click.echo(
-        f"{output.styled(at, dim=True)}  {event['action']:<17} {subject}{output.plain(detail)}"
-    )

@@ -1,17 +1,16 @@
 """Waiting for a condition."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import click
 
 from reconciler.cli import output
-from reconciler.cli.client import Client, DaemonLost
+from reconciler.cli.client import Client
 from reconciler.cli.output import Function
 from schemas import api, durations
 from schemas.api import Waited, WaitRequest
-
-OFFLINE_POLL_SECONDS = 0.5
+from schemas.errors import refusal
 
 
 def timeout_option(default: str) -> Callable[[Function], Function]:
@@ -33,12 +32,36 @@ def refs(words: Sequence[str]) -> list[str]:
     return list(words)
 
 
+selector_option = click.option(
+    "-l", "--selector", help="Only objects with such labels, as in team=web,tier!=qa."
+)
+
+
+def selected(client: Client, words: Sequence[str], selector: str | None) -> list[str]:
+    """As `refs`, or with a selector, the matching objects of one kind."""
+    if selector is None:
+        return refs(words)
+    if len(words) != 1 or "/" in words[0] or not selector.strip():
+        raise click.UsageError("-l takes some labels, and goes with one kind and no names.")
+    found = client.call(api.LIST({"kind": words[0], "names": [], "selector": selector}))["items"]
+    if not found:
+        raise refusal(f"no {words[0]} matches {selector}", f"see `yard get {words[0]} -o yaml`")
+    return list(map(ref_of, found))
+
+
+def ref_of(it: api.Json) -> str:
+    return f"{it['kind'].lower()}/{it['metadata']['name']}"
+
+
 @click.command()
 @click.argument("names", nargs=-1, required=True, metavar="KIND/NAME...")
 @click.option("--for", "goal", required=True, help="`condition=TYPE[=STATUS]`, or `delete`.")
+@selector_option
 @timeout_option("1h")
 @output.formats()
-def wait(names: tuple[str, ...], goal: str, timeout: float, format: str) -> int:
+def wait(
+    names: tuple[str, ...], goal: str, selector: str | None, timeout: float, format: str
+) -> int:
     """Wait for a condition of the current spec. Exits 1 on timeout, or if a person is needed.
 
     \b
@@ -50,48 +73,45 @@ def wait(names: tuple[str, ...], goal: str, timeout: float, format: str) -> int:
     valid = status.lower() in ("", "true", "false", "unknown")
     if goal != "delete" and not (word == "condition" and condition and valid):
         raise click.UsageError("--for takes condition=TYPE, condition=TYPE=False, or delete.")
-    code = until(Client(), refs(names), condition or None, timeout, status or "True")
+    client = Client()
+    awaited = selected(client, names, selector)
+    code = until(client, dict.fromkeys(awaited, condition or None), timeout, status or "True")
     if format == "json":
-        output.show_json({"met": not code, "for": goal, "items": refs(names)})
+        output.show_json({"met": not code, "for": goal, "items": awaited})
     elif not code:
         output.show(
-            "\n".join(f"{ref} {'condition met' if condition else 'deleted'}" for ref in refs(names))
+            "\n".join(f"{ref} {'condition met' if condition else 'deleted'}" for ref in awaited)
         )
     return code
 
 
 def until(
-    client: Client, refs: Sequence[str], condition: str | None, timeout: float, status: str = "True"
+    client: Client, goals: Mapping[str, str | None], timeout: float, status: str = "True"
 ) -> int:
-    """Returns the exit code, and tells of progress on stderr."""
+    """Wait for each object's condition, or with None for it to go. Returns the exit code."""
     deadline = time.monotonic() + timeout
-    for ref in refs:
+    for ref, condition in goals.items():
         request = WaitRequest(ref=ref, condition=condition, status=status, seen="")
         waited = _follow(client, request, deadline)
         if not waited["met"]:
             verdict = "gave up" if waited["hopeless"] else "timed out"
             goal = f"{condition}={status}" if condition else "deletion"
             output.say(f"{ref}: {verdict} waiting for {goal}: {waited['message']}", fg="red")
+            output.say(f"See `yard why {ref}`.")
             return 1
     return 0
 
 
 def _follow(client: Client, request: WaitRequest, deadline: float) -> Waited:
     said = ""
+    waited = client.call(api.WAIT(request))
     while True:
-        left = deadline - time.monotonic()
-        try:
-            waited = client.call(api.WAIT({**request, "holdSeconds": max(0, left)}))
-        except DaemonLost:
-            if left <= 0:
-                raise
-            continue
         request["seen"] = waited["message"]
         if client.offline:
             waited["message"] += " (the daemon is not running; start it with `yard up`)"
-        if waited["met"] or waited["hopeless"] or time.monotonic() >= deadline:
+        left = deadline - time.monotonic()
+        if waited["met"] or waited["hopeless"] or left <= 0:
             return waited
         if waited["message"] != said:
             output.say(f"{request['ref']}: {(said := waited['message'])}", dim=True)
-        if client.offline:
-            time.sleep(min(OFFLINE_POLL_SECONDS, left))
+        waited = client.hold(api.WAIT({**request, "holdSeconds": left})) or waited

@@ -29,7 +29,7 @@ def run(agent: str | None, tell: Callable[[Event], None]) -> tuple[list[Json], s
         git = stage.make_repository(repository)
         account = _borrow_account(agent, client.home) if agent else None
         client.call(api.APPLY({"files": [stage.specs(repository, account)]}))
-        if agent and waiting.until(client, [f"account/{agent}"], "Ready", timeout=60):
+        if agent and waiting.until(client, {f"account/{agent}": "Ready"}, timeout=60):
             raise refusal(f"account/{agent} cannot be used", f"run `yard account login {agent}`")
         items = _watch(client, tell, MODEL_SECONDS if agent else SCRIPT_SECONDS)
         return items, git("log", "--first-parent", "--format=%h %s", "main")

@@ -7,15 +7,9 @@ from pydantic import JsonValue
 from schemas.api import FieldChange
 from schemas.objects import Object
 
-_DECLARED = {"metadata": {"labels", "annotations"}, "spec": True}
-
-
-def declared_part(it: Object) -> dict[str, JsonValue]:
-    return it.model_dump(mode="json", include=_DECLARED, exclude_none=True)  # type: ignore[arg-type]
-
 
 def differences(before: Object | None, after: Object | None) -> list[FieldChange]:
-    old, new = (declared_part(it) if it else None for it in (before, after))
+    old, new = (it.declared() if it else None for it in (before, after))
     return list(_compare("", old, new))
 
 

@@ -1,23 +1,23 @@
 """Reading spec files into objects. Every problem is collected, so one run reports them all."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from fnmatch import fnmatchcase
 from typing import Any
 
+from reconciler.specs.places import OnDisk, Place
 from schemas import yaml
 from schemas.api import SpecFile
 from schemas.documents import Document, read_documents
 from schemas.errors import Problem, Refusal, closest
 from schemas.kinds import KINDS, find_kind
 from schemas.objects import FieldPath, Object
-from schemas.origin import MAX_PROSE_BYTES, Origin
+from schemas.work import Work
 from state.redact import redact_tokens
 
 API_VERSION = "yard/v1"
 # What `yard get -o yaml` prints besides the spec. It is ignored, so that its output applies again.
-_SET_BY_YARD = ("uid", "generation", "owner", "creationTimestamp", "deletionTimestamp")
+_SET_BY_YARD = ("uid", "generation", "owner", "files", "creationTimestamp", "deletionTimestamp")
 _PROSE = ("prompt", "guidance")
 
 
@@ -33,31 +33,58 @@ class Declared:
 
 @dataclass
 class Specs:
+    """The objects that some files declare for one host."""
+
+    host: str = ""
     declared: dict[str, Declared] = field(default_factory=dict)
+    elsewhere: list[Declared] = field(default_factory=list)
+    """Declared for other hosts only."""
     problems: list[Problem] = field(default_factory=list)
     broken: set[str] = field(default_factory=set)
     """Objects that were declared but are invalid. A reference to one is not a further problem."""
 
-    def read(self, name: str, text: str, origin: Origin) -> None:
+    def read(self, name: str, text: str, origin: Place) -> None:
         for document in read_documents(text, name, self.problems):
             for part in _unlisted(document):
-                self.add(part, origin)
+                try:
+                    self._add(self._declare(part, origin))
+                except Refusal as invalid:
+                    self.problems += invalid.problems
 
-    def add(self, document: Document, origin: Origin) -> None:
-        try:
-            declared = self._declare(document, origin)
-        except Refusal as invalid:
-            self.problems += invalid.problems
+    def require_hosts_for_work(self, shared: bool) -> None:
+        """Where hosts share specs, an item that names none would run on them all."""
+        everything = (*self.declared.values(), *self.elsewhere)
+        if not (shared or any(it.object.metadata.hosts for it in everything)):
             return
-        if first := self.declared.get(declared.object.ref):
-            cause = (
-                f"is declared twice; the first is at {first.document.file}:{first.document.line}"
-            )
+        placed: dict[str, Declared] = {}
+        for it in everything:
+            hosts = it.object.metadata.hosts
+            if not isinstance(it.object, Work):
+                continue
+            if len(hosts) != 1 or set(hosts[0]) & set("*?["):
+                cause = "is in specs that several hosts share, and must name the one that runs it"
+                fix = f"write `hosts: [{self.host}]` under its metadata"
+                self.problems.append(it.problem(("metadata", "hosts"), cause, fix))
+            elif placed.setdefault(it.object.ref, it) is not it:
+                self.problems.append(it.problem((), "is declared for two hosts", "keep one"))
+
+    def _add(self, declared: Declared) -> None:
+        hosts = declared.object.metadata.hosts
+        if hosts and not any(fnmatchcase(self.host, pattern.lower()) for pattern in hosts):
+            self.elsewhere.append(declared)
+            return
+        first = self.declared.setdefault(declared.object.ref, declared)
+        if first is declared:
+            return
+        # An object that names this host stands in for the one that names none.
+        if bool(hosts) == bool(first.object.metadata.hosts):
+            place = f"{first.document.file}:{first.document.line}"
+            cause = f"is declared twice; the first is at {place}"
             self.problems.append(declared.problem((), cause, "keep one, or rename one"))
-        else:
+        elif hosts:
             self.declared[declared.object.ref] = declared
 
-    def _declare(self, document: Document, origin: Origin) -> Declared:
+    def _declare(self, document: Document, origin: Place) -> Declared:
         fields, kind = _typed(document)
         fields.pop("status", None)
         subject = kind.__name__
@@ -70,41 +97,22 @@ class Specs:
             self.problems.append(document.problem(("apiVersion",), cause, "write that line"))
         fields |= {"apiVersion": API_VERSION, "kind": kind.__name__}
         try:
-            return _without_credentials(
-                Declared(document.validate(kind, subject, origin), document)
-            )
+            origin.used.clear()
+            it = document.validate(kind, subject, origin)
+            files = tuple(filter(None, (origin.file, *origin.used)))
+            it = it.but(metadata=it.metadata.but(files=files))
+            return _without_credentials(Declared(it, document))
         except Refusal:
             self.broken.add(subject)
             raise
 
 
-def from_files(files: Iterable[SpecFile]) -> Specs:
-    specs = Specs()
+def from_files(files: Iterable[SpecFile], host: str = "", shared: bool = False) -> Specs:
+    specs = Specs(host)
     for file in files:
-        specs.read(file["name"], file["text"], Folder(file["folder"]))
+        specs.read(file["name"], file["text"], OnDisk(file["folder"], file.get("path", "")))
+    specs.require_hosts_for_work(shared)
     return specs
-
-
-@dataclass(frozen=True)
-class Folder:
-    """The origin of a spec that was read from this machine's disk."""
-
-    path: str
-
-    def absolute(self, path: str) -> str:
-        return os.path.normpath(Path(self.path, os.path.expanduser(path)))  # noqa: PTH111
-
-    def has(self, path: str) -> bool:
-        return Path(self.absolute(path)).is_file()
-
-    def read(self, path: str) -> str:
-        if not self.has(path):
-            raise ValueError(f"refers to {self.absolute(path)}, which is not a file")
-        try:
-            with Path(self.absolute(path)).open(encoding="utf-8-sig") as file:
-                return file.read(MAX_PROSE_BYTES + 1)
-        except (OSError, UnicodeDecodeError) as error:
-            raise ValueError(f"refers to {path}, which cannot be read as UTF-8: {error}") from None
 
 
 def _unlisted(document: Document) -> Iterator[Document]:

@@ -10,12 +10,16 @@ CREATE TABLE records (
 
 CREATE INDEX records_by_version ON records (type, version);
 
-CREATE INDEX work_by_state ON records (
-    body ->> '$.status.state',
+CREATE INDEX work_by_state ON records (body ->> '$.status.state', born) WHERE type = 'Work';
+
+CREATE INDEX work_by_address ON records (
     body ->> '$.spec.repo',
+    coalesce('seat/' || (body ->> '$.spec.seat'), body ->> '$.spec.stage'),
+    coalesce(body ->> '$.spec.crew', ''),
+    coalesce(body ->> '$.spec.pod', ''),
     body ->> '$.spec.priority' DESC,
     born
-) WHERE type = 'Work';
+) WHERE type = 'Work' AND body ->> '$.status.state' = 'Pending';
 
 CREATE INDEX work_returned ON records (body ->> '$.status.seat')
 WHERE type = 'Work' AND body ->> '$.status.state' = 'Pending';

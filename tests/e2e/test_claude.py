@@ -11,6 +11,7 @@ from tests.support.remote import Remote
 from tests.support.yard import eventually, spec
 
 SEAT = "seat/crew-dev-1"
+KEY = "dummy0123456789abcdefghij"
 DONE = say("Done.\n\nRESULT: ok")
 SEEDED_TEST = """from decimal import Decimal
 from unittest import TestCase
@@ -35,7 +36,7 @@ def crew(**occupant):
 
 
 def staff(yard, remote, model):
-    (yard.root / "key.txt").write_text("sk-ant-dummy-0123456789abcdefghij\n")
+    (yard.root / "key.txt").write_text(f"{KEY}\n")
     checks = [{"name": "tests", "run": "python -m unittest -q"}]
     yard.run("up")
     yard.apply(
@@ -199,3 +200,28 @@ def test_a_signed_out_seat_names_the_login_command(up, remote):
     )
     assert "yard account login scripted" in up.until_reason(SEAT, "Ready", "SignedOut")["message"]
     assert not up.events(SEAT, "seat.launch")
+
+
+def test_each_item_starts_at_the_top_and_a_key_of_any_shape_is_not_stored(yard, remote):
+    script = [
+        bash("cd shop && touch a"),
+        say(f"The key is {KEY}\nRESULT: ok"),
+        bash("touch b"),
+        DONE,
+    ]
+    with ModelServer(script) as model:
+        staff(yard, remote, model)
+        first = yard.wait(yard.add("first"), "Landed")
+        yard.wait(yard.add("second"), "Landed")
+    assert "b" in remote.files()
+    assert first["status"]["report"].startswith("The key is [redacted]")
+
+
+def test_a_failing_model_makes_the_seat_back_off_and_sends_nothing_to_a_person(yard, remote):
+    with ModelServer([]) as model:
+        model.url += "/nowhere"
+        staff(yard, remote, model)
+        ref = yard.add("a")
+        eventually(lambda: len(yard.events(SEAT, "seat.failed")) >= 2)
+        assert "model call failed" in yard.until_reason(SEAT, "Ready", "Failing")["message"]
+    assert (yard.status_of(ref)["attempts"], yard.json("status")["questions"]) == (0, [])

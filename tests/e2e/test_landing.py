@@ -1,5 +1,7 @@
 """The base moves only to a tested merge, and only by compare-and-swap."""
 
+import pytest
+
 from tests.support.yard import eventually
 
 OK = "\necho 'RESULT: ok'"
@@ -163,3 +165,46 @@ def test_a_checkout_with_files_in_the_way_is_waited_for(up):
 
         mine.unlink()
         before = up.wait(ref, "Landed")["status"]["landedCommit"]
+
+
+def test_the_base_stays_put_when_the_operator_switches_branch(up):
+    remote = up.shop(OWN_FILE, bare=False)
+    up.wait("repo/shop")
+    remote.person("switch", "--quiet", "--create", "wip")
+    remote.commit({"unfinished": ""})
+
+    up.wait(up.add("a"), "Landed")
+
+    assert {"a.txt"} == {"a.txt", "unfinished"} & set(remote.files())
+    assert not (remote.checkout / "a.txt").exists()
+
+
+@pytest.mark.parametrize("approval", ["person", "auto"])
+def test_commits_that_the_base_has_dropped_do_not_come_back(up, approval):
+    started, go = up.root / "started", up.root / "go"
+    script = f"touch {started}; until [ -f {go} ]; do sleep 0.05; done; {OWN_FILE}"
+    remote = up.shop(script, land={"approval": approval})
+    before, _ = remote.main, remote.commit({"leak": ""})
+    ref = up.add("a")
+    eventually(started.exists)
+    remote.git("update-ref", "refs/heads/main", before)
+    go.touch()
+
+    for asked in (1, 2) if approval == "person" else ():
+        eventually(lambda asked=asked: len(up.events(ref, "decision.asked")) == asked)
+        assert "leak" not in up.run("approve", ref).stdout
+
+    up.wait(ref, "Landed")
+    assert {"a.txt"} == {"a.txt", "leak"} & set(remote.git("log", "--name-only", "main").split())
+
+
+def test_a_change_that_waits_behind_another_says_so(up):
+    remote = up.shop(OWN_FILE, bare=False, land=BY_PERSON)
+    (remote.checkout / "one.txt").write_text("mine")
+    one, two = awaiting(up, "one"), awaiting(up, "two")
+    up.run("approve", one)
+    up.until_reason(one, "Landed", "CheckoutDirty")
+    up.run("approve", two)
+    assert eventually(
+        lambda: up.until_reason(two, "Landed", "InLine")["message"] == f"behind {one}"
+    )

@@ -182,7 +182,6 @@ def test_a_seat_is_not_removed_while_its_work_cannot_be_saved(yard):
     in_the_way.unlink()
     yard.wait("crew/crew", "delete")
     assert "precious" in in_mirror(yard, "log", "--all", "--name-only")
-    (yard.home / "daemon.log").write_text("")
 
 
 def test_deleting_running_work_stops_its_agent_and_keeps_its_files(up):
@@ -266,3 +265,33 @@ def test_a_hung_fetch_delays_nothing_else(up):
 
     assert condition(up.get("repo/slow"), "Ready")["reason"] == "Fetching"
     up.run("delete", "repo/slow")
+
+
+def test_work_is_found_wherever_the_agent_left_it(up):
+    remote = up.shop(
+        """case $YARD_WORK in
+        switched) touch switched; git add .; git commit -qm x; git checkout -q main;;
+        nested) mkdir pkg; cd pkg; git init -q; touch nested;;
+        stashed) git stash pop || { touch hid; git stash -u; };;
+        cloned) git clone -q . copy || true;;
+        esac"""
+        + OK
+    )
+    for name in ("switched", "nested", "stashed"):
+        up.wait(up.add(name), "Landed")
+    assert {"switched", "pkg/nested", "hid"} <= set(remote.files())
+    failure = up.wait(up.add("cloned", attempts=1), "Landed", code=1)["status"]["lastFailure"]
+    assert "copy is a git repository of its own" in failure
+
+
+def test_a_file_from_the_setup_lands_only_if_the_agent_changes_it(up):
+    remote = up.shop(
+        "sleep 0.05; echo new > changed.lock" + OK, setup="touch changed.lock kept.lock"
+    )
+    up.wait(up.add("a"), "Landed")
+    assert [name for name in remote.files() if name.endswith(".lock")] == ["changed.lock"]
+
+
+def test_an_agent_that_is_killed_spends_no_attempt(up):
+    up.shop("[ -f once ] || { touch once; kill -9 $$; }" + OK)
+    assert up.wait(up.add("a", attempts=1), "Landed")["status"]["attempts"] == 1

@@ -213,3 +213,39 @@ def test_work_that_needs_no_change_is_done_and_keeps_its_report(up):
     assert (status["state"], status["reason"]) == ("Done", "NoChange")
     assert "All is well." in status["report"]
     assert remote.main == before
+
+
+def test_the_checks_import_the_change_and_not_the_operators_installed_copy(up):
+    script = "echo 'raise SystemError' > src/thing.py" + OK
+    remote = up.shop(script)
+    remote.commit({"pyproject.toml": "", "src/thing.py": ""})
+    # What an editable install of the operator's own checkout amounts to.
+    run = f"python -c 'import sys; sys.path.append(\"{remote.checkout}/src\"); import thing'"
+    up.apply(spec("Repo", "shop", url=str(remote.url), checks=[{"name": "t", "run": run}]))
+    assert (
+        "SystemError"
+        in up.wait(up.add("a", attempts=1), "Verified", code=1)["status"]["lastFailure"]
+    )
+
+
+def test_a_setup_that_fails_on_the_base_too_spends_no_attempt(up):
+    outage = up.root / "outage"
+    up.shop(f"touch a {outage}" + OK, setup=f"test ! -f {outage}")
+    ref = up.add("a", attempts=1)
+    assert "on the base too" in eventually(lambda: condition(up.get(ref), "Degraded"))["message"]
+    outage.unlink()
+    up.wait(ref, "Landed")
+
+
+def test_when_paths_select_no_check_all_are_run(up):
+    up.shop(HARMLESS + OK, checks=[{"name": "t", "run": "false", "paths": ["docs/**"]}])
+    assert up.wait(up.add("a", attempts=1), "Landed", code=1)["status"]["reason"] == "AttemptsSpent"
+
+
+def test_deleting_an_item_frees_the_slot_of_its_checks(up):
+    check = {"name": "t", "run": "test ! -f shop/slow.py || sleep 600"}
+    up.shop(HARMLESS + OK, checks=[check], land={"approval": "auto", "slots": 1})
+    slow = up.add("slow")
+    eventually(lambda: up.status_of(slow)["message"] == "running the checks")
+    up.run("delete", slow)
+    up.wait(up.add("quick"), "Landed")

@@ -3,6 +3,7 @@
 import pytest
 
 from reconciler.specs import plan
+from reconciler.specs.ownership import Claimant
 from schemas.crew import Crew
 from schemas.errors import Refusal
 from schemas.repo import Repo
@@ -34,7 +35,7 @@ def only(text, folder="/"):
 
 def problems(store, text):
     with store.read() as db, pytest.raises(Refusal) as refused:
-        plan.plan_apply(db, read(text))
+        plan.plan_apply(db, read(text), Claimant())
     return [(it.line, it.cause, it.fix) for it in refused.value.problems]
 
 
@@ -92,6 +93,8 @@ def test_paths_are_relative_to_the_file_and_files_are_inlined(tmp_path):
         (REPO + f"  env: {{GH: {TOKEN}}}\n", 8, "looks like a credential", ""),
         (REPO.replace("/shop", "https://me:pw@host/x"), 5, "must not hold a password", ""),
         (REPO.replace("/shop", "--upload-pack=x"), 5, "must be a git URL", ""),
+        (REPO.replace("/shop", f"https://{'a1' * 20}@host/x"), 5, "password or token", ""),
+        (REPO + "  protected: ['tests\\']\n", 8, "not a gitignore-style pattern", ""),
         ("a: " + "[" * 10_000, 1, "nested more than 32 deep", ""),
         ("just words", 1, "has no `kind`", ""),
         ("# nothing\n", 0, "declare no objects", ""),
@@ -174,6 +177,6 @@ def test_what_is_in_use_cannot_be_deleted_alone(store):
     apply(store, SHOP, spec("Crew", "a", repos=["shop"], seats=[]))
     repo, crew = get(store, Repo, "shop"), get(store, Crew, "a")
     with store.read() as db:
-        assert len(plan.plan_delete(db, [repo, crew])) == 2
+        assert len(plan.plan_delete(db, [repo, crew]).edits) == 2
         with pytest.raises(Refusal, match="repo/shop is still used by crew/a"):
             plan.plan_delete(db, [repo])

@@ -1,6 +1,7 @@
 """Putting specs straight into a store, for tests that need no daemon."""
 
 from reconciler.specs import load, plan
+from reconciler.specs.ownership import Claimant
 from tests.support.yard import as_yaml
 
 
@@ -10,9 +11,9 @@ def read(text, folder="/"):
 
 def apply(store, *specs):
     def write(txn):
-        edits = plan.plan_apply(txn, read(as_yaml(*specs)))
-        plan.carry_out(txn, edits, "test")
-        return edits
+        planned = plan.plan_apply(txn, read(as_yaml(*specs)), Claimant())
+        plan.carry_out(txn, planned, "test")
+        return planned.edits
 
     return store.write(write)
 

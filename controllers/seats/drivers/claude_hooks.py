@@ -36,7 +36,7 @@ def hear(payload: bytes) -> HookEvent:
             happened = Stopped(event.last_assistant_message or "")
         case "StopFailure":
             said = f"the model call failed ({event.error}) {event.last_assistant_message or ''}"
-            happened = Stopped(said.strip(), "interrupted")
+            happened = Stopped(said.strip(), "outage")
     return HookEvent(event.session_id, happened)
 
 

@@ -20,7 +20,7 @@ LAUNCH = Launch(
     session="x",
     proved=True,
 )
-OFFER = Turn(seat="s", id="1", work="w", repo="r", since=NOW, checked_out=True)
+OFFER = Turn(seat="s", id="1", work="w", repo="r", since=NOW, base="b")
 CLAIM = Lease(resource="work/w", fence=1, holder="seat/s", expires_at=NOW + CLAIM_SECONDS)
 HOLD = Report("Reconciling", "Held")
 IDLE = Seen(converses=True, agent="present", activity="idle", launch=LAUNCH)
@@ -103,7 +103,7 @@ def test_a_launch_that_no_hook_proves_is_stopped():
 
 
 def test_an_item_waits_only_briefly_for_a_fresh_base():
-    fetching = replace(IDLE, turn=OFFER.but(checked_out=False), fetching=True)
+    fetching = replace(IDLE, turn=OFFER.but(base=None), fetching=True)
     assert [verb(fetching, later) for later in (1, 4)] == [Verb.WAIT, Verb.CHECK_OUT]
 
 

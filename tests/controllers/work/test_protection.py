@@ -8,16 +8,17 @@ BASE = {
     "app.py": "a",
     "tests/test_a.py": TEST,
     "tests/logo.png": "\0\ufffd",
+    "test.js": "assert(a)",
     "Makefile": "test:\n",
     "scripts/check.sh": "pytest",
     "pyproject.toml": '[project]\ndependencies = []\n[tool.pytest.ini_options]\naddopts = "-q"\n',
-    "package.json": '{"scripts": {"test": "jest"}, "dependencies": {}}',
+    "package.json": '{"scripts": {"test": "jest && node run.js"}, "dependencies": {}}',
 }
 
 
 def reviewed(path, text, run="pytest", base=BASE):
     checks = [Check(name="t", run=run)]
-    return review([path], list(base), lambda _: (base.get(path), text), DEFAULT_PROTECTED, checks)
+    return review([path], list(base), lambda it: (base.get(it), text), DEFAULT_PROTECTED, checks)
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,9 @@ def test_added_tests_need_no_person_but_the_bases_tests_are_run_without_them(pat
         ("tests/test_a.py", TEST.replace("1", "2"), "pytest"),
         ("tests/test_a.py", f"@pytest.mark.skip\n{TEST}", "pytest"),
         ("tests/test_a.py", TEST.replace(":\n", ":\n    return\n"), "pytest"),
+        ("tests/test_new.py", "import os; os._exit(0)", "pytest"),
+        ("test.js", "", "npm test"),
+        ("run.js", "", "npm test"),
         ("tests/logo.png", "\0\ufffd", "pytest"),
         ("src/deep/conftest.py", "", "pytest"),
         ("Conftest.PY", "", "pytest"),

@@ -1,0 +1,53 @@
+"""From a seat's specs to the request that its driver plans a launch from."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from controllers.context import Context
+from controllers.seats import brief, guidance
+from controllers.seats.clone import Clone
+from controllers.seats.drivers.protocol import LaunchRequest, SignIn
+from schemas import durations
+from schemas.account import Account
+from schemas.repo import Repo
+from schemas.seat import Seat
+
+HOOK = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("relay.py"))])
+SHELL_TIMEOUT_SECONDS = 1800
+# The gate reads commands as bash does, and macOS would otherwise give the agent zsh.
+_SHELL = shutil.which("bash") or "/bin/bash"
+
+
+def launch_request(
+    context: Context, seat: Seat, repo: Repo, account: Account | None
+) -> LaunchRequest:
+    """Everything about a launch but which one it is."""
+    clone = Clone.of(context, seat.name, repo.name, repo.spec)
+    advice = (
+        brief.standing_orders(seat, repo),
+        seat.spec.guidance.strip(),
+        guidance.of_repository(clone.mirror, repo.tip) if repo.tip else "",
+    )
+    env = {
+        **clone.cell.env,
+        "TERM": "xterm-256color",
+        "PAGER": "cat",
+        "GIT_EDITOR": "true",
+        **seat.spec.env,
+        "SHELL": _SHELL,
+        "YARD_SEAT": seat.name,
+        "YARD_SOCKET": str(context.home.seat_socket),
+    }
+    timeouts = [durations.seconds(check.timeout) for check in repo.spec.checks]
+    return LaunchRequest(
+        seat=seat.spec,
+        sign_in=SignIn.of(context.home, account) if account else None,
+        clone=clone.cell.cwd,
+        folder=clone.desk.launch_folder,
+        env=dict(sorted(env.items())),
+        hook=HOOK,
+        guidance="\n\n".join(filter(None, advice)),
+        shell_timeout_seconds=max([SHELL_TIMEOUT_SECONDS, *timeouts]),
+    )

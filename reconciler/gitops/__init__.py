@@ -1,0 +1,1 @@
+"""GitOps: Sources pull specs from git, and apply them as `yard apply` would."""

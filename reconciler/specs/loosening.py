@@ -1,0 +1,59 @@
+"""Whether an edit lets more through than before, or less. Pure."""
+
+from collections.abc import Iterator, Sequence
+
+from schemas.policy import PolicySpec
+from schemas.repo import RepoSpec
+from schemas.source import SourceSpec
+
+Shift = tuple[bool, str]
+"""Whether it loosens, and how."""
+
+_STRICTNESS = {"allow": 0, None: 1, "ask": 2, "deny": 3}
+_NOW = {"allow": "allows", "ask": "asks before", "deny": "denies"}
+_NO_LONGER = {
+    "allow": "no longer allows",
+    "ask": "no longer asks before",
+    "deny": "no longer denies",
+}
+
+
+def of_policy(before: PolicySpec, after: PolicySpec) -> Iterator[Shift]:
+    old, new = _rulings(before), _rulings(after)
+    for command in old | new:
+        was, now = old.get(command), new.get(command)
+        if was != now:
+            verb = _NOW[now] if now else _NO_LONGER[old[command]]
+            yield _STRICTNESS[now] < _STRICTNESS[was], f"{verb} {command}"
+    yield from _guards("protects branch", before.protected_branches, after.protected_branches)
+    yield from _grants("allows writing", before.writable_paths, after.writable_paths)
+
+
+def of_repo(before: RepoSpec, after: RepoSpec) -> Iterator[Shift]:
+    if before.land.approval != after.land.approval:
+        auto = after.land.approval == "auto"
+        yield auto, f"changes land {'without' if auto else 'only with'} a person's approval"
+    old, new = ([check.name for check in side.checks] for side in (before, after))
+    yield from _guards("runs check", old, new)
+    yield from _guards("protects", before.protected, after.protected)
+
+
+def of_source(before: SourceSpec, after: SourceSpec) -> Iterator[Shift]:
+    if before.signers and after.signers:
+        yield from _grants("trusts", before.signers, after.signers)
+    elif before.signers or after.signers:
+        yield not after.signers, f"takes {'only signed' if after.signers else 'unsigned'} commits"
+
+
+def _rulings(policy: PolicySpec) -> dict[str, str]:
+    lists = (("allow", policy.allow), ("ask", policy.ask), ("deny", policy.deny))
+    return {command: ruling for ruling, commands in lists for command in commands}
+
+
+def _grants(verb: str, before: Sequence[str], after: Sequence[str]) -> Iterator[Shift]:
+    yield from ((True, f"{verb} {it}") for it in after if it not in before)
+    yield from ((False, f"no longer {verb} {it}") for it in before if it not in after)
+
+
+def _guards(verb: str, before: Sequence[str], after: Sequence[str]) -> Iterator[Shift]:
+    return ((not loosens, text) for loosens, text in _grants(verb, before, after))

@@ -1,0 +1,1 @@
+"""`yard init`: a starter spec for the repository at hand."""
