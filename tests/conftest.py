@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 from hypothesis import settings
 
@@ -32,3 +35,10 @@ def yard(tmp_path):
 def up(yard):
     yard.run("up")
     return yard
+
+
+@pytest.fixture
+def short_folder():
+    """For sockets, whose paths `tmp_path` is too long for."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder)

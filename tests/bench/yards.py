@@ -1,9 +1,8 @@
 """A scratch yard with its daemon up, watched through the API so that watching costs little."""
 
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -66,16 +65,6 @@ class BenchYard(Yard):
 
     def daemon(self):
         return psutil.Process(self.pid)
-
-    def holders(self):
-        """Holders detach from the daemon, so they are known by the lock that each keeps open."""
-        return [process for process in psutil.process_iter() if self._is_holder(process)]
-
-    def _is_holder(self, process):
-        with suppress(psutil.Error):
-            return "controllers.seats.holder" in process.cmdline() and any(
-                Path(file.path).is_relative_to(self.home) for file in process.open_files()
-            )
 
     def _finished(self, name):
         [item] = self.call(api.LIST({"kind": "work", "names": [name]}))["items"]

@@ -12,17 +12,14 @@ from controllers.host.git import Git
 from tests.support.agent_clis import claude_binary
 from tests.support.model_server import ModelServer, bash, say
 from tests.support.remote import Remote
+from tests.support.tools import require
 from tests.support.yard import BIN, Yard, spec
 
 PROJECT = Path(__file__).parents[2]
 
 
 def uv(*arguments, **env):
-    program = (
-        os.environ.get("UV") or shutil.which("uv") or shutil.which(PROJECT / ".tools/uv/bin/uv")
-    )
-    if not program:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("uv is missing; run `make test`")
+    program = require(os.environ.get("UV") or shutil.which("uv") or PROJECT / ".tools/uv/bin/uv")
     subprocess.run([program, "--quiet", *arguments], env=os.environ | env, check=True)
 
 

@@ -7,7 +7,7 @@ import signal
 import psutil
 
 from controllers.host.git import Git
-from tests.support.yard import condition, crew, eventually, spec
+from tests.support.yard import asking, condition, crew, eventually, spec
 
 OK = "\necho 'RESULT: ok'"
 SEAT = "seat/crew-bot-1"
@@ -18,16 +18,6 @@ def held_until(yard):
     pid, go = yard.root / "pid", yard.root / "go"
     script = f"echo $$ > {pid}; until [ -f {go} ]; do sleep 0.05; done"
     return script, lambda: int(eventually(lambda: pid.exists() and pid.read_text())), go.touch
-
-
-def asking(tool, **arguments):
-    event = {
-        "hook_event_name": "PreToolUse",
-        "session_id": "any",
-        "tool_name": tool,
-        "tool_input": arguments,
-    }
-    return f"sh -c \"$YARD_HOOK\" <<'EOF'\n{json.dumps(event)}\nEOF\n"
 
 
 def in_mirror(yard, *args):

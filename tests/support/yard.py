@@ -7,7 +7,10 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from tests.support.remote import Remote
 
@@ -109,6 +112,18 @@ class Yard:
     def pid(self):
         return self.json("status")["pid"]
 
+    def holders(self, seat=""):
+        """Holders detach from the daemon, so they are known by the lock that each keeps open."""
+        desk = self.home / "seats" / seat.removeprefix("seat/")
+
+        def is_holder(process):
+            with suppress(psutil.Error):
+                return "controllers.seats.holder" in process.cmdline() and any(
+                    Path(file.path).is_relative_to(desk) for file in process.open_files()
+                )
+
+        return list(filter(is_holder, psutil.process_iter()))
+
     def kill_daemon(self):
         os.kill(self.pid, signal.SIGKILL)
         eventually(lambda: self.run("status", code=None).returncode == 1)
@@ -134,3 +149,14 @@ def crew(script, replicas=1, **fields):
         "replicas": replicas,
     }
     return spec("Crew", "crew", repos=["shop"], seats=[seat], **fields)
+
+
+def asking(tool, **arguments):
+    """A script fragment that asks the gate about a tool call."""
+    event = {
+        "hook_event_name": "PreToolUse",
+        "session_id": "any",
+        "tool_name": tool,
+        "tool_input": arguments,
+    }
+    return f"sh -c \"$YARD_HOOK\" <<'EOF'\n{json.dumps(event)}\nEOF\n"
