@@ -193,4 +193,6 @@ class AuditRow(Model):
     action: str
     subject: str
     detail: str
+    data: str
+    """JSON for programs to read, or nothing."""
     hash: str

@@ -7,27 +7,28 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from schemas.base import rfc3339
+from schemas.base import Model, rfc3339
 from schemas.records import AuditRow
 from state.home import private
-from state.records import Reader, Topic, Txn, Value, depend_on
+from state.records import Reader, Topic, Txn, Value, depend_on, stored_form
 from state.redact import redact
 
 KEY = "log"
 TOPIC = Topic(AuditRow.__name__, KEY)
 MAX_DETAIL_CHARACTERS = 8000
 # A copied row, with every character escaped, still fits in this.
-_MAX_LINE_BYTES = 16 * MAX_DETAIL_CHARACTERS
+_MAX_LINE_BYTES = 32 * MAX_DETAIL_CHARACTERS
 _FIELDS = tuple(AuditRow.model_fields)
 
 
-def record(txn: Txn, actor: str, action: str, subject: str, detail: str = "") -> None:
+def record(txn: Txn, actor: str, action: str, subject: str, detail: str = "", data: Model | None = None) -> None:
     last = txn.sql.execute("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1").get
     seq, previous = last or (0, "")
     detail = redact(detail[: 2 * MAX_DETAIL_CHARACTERS])[:MAX_DETAIL_CHARACTERS]
-    fields = [seq + 1, rfc3339(txn.now), actor, action, subject, detail]
+    facts = stored_form(data) if data else ""
+    fields = [seq + 1, rfc3339(txn.now), actor, action, subject, detail, facts if len(facts) <= MAX_DETAIL_CHARACTERS else ""]
     txn.sql.execute(
-        "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)", (*fields, _link(previous, fields))
+        "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*fields, _link(previous, fields))
     )
     txn.changed.add(TOPIC)
 

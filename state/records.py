@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import apsw
 from pydantic import JsonValue
 
-from schemas.base import Record
+from schemas.base import Model, Record
 from state.redact import redact, redact_tokens
 
 R = TypeVar("R", bound=Record)
@@ -99,7 +99,7 @@ class Txn(Reader):
 
     def put(self, record: Record) -> bool:
         """Returns whether anything changed. An identical record is not written."""
-        name, body = type(record).__name__, _stored_form(record)
+        name, body = type(record).__name__, stored_form(record)
         if body == self.body(type(record), record.key):
             return False
         version = self.sql.execute("UPDATE counter SET version = version + 1 RETURNING version").get
@@ -117,7 +117,7 @@ class Txn(Reader):
             self.changed.add(Topic(type.__name__, key))
 
 
-def _stored_form(record: Record) -> str:
+def stored_form(record: Model) -> str:
     body = record.model_dump_json(exclude_none=True)
     # One pass over the JSON finds the rare record that needs a closer look. Escapes are blanked,
     # or the "n" of "\n" would look like the start of the word after it.

@@ -21,10 +21,8 @@ from state.redact import redact
 
 def logs(context: Context, request: Named) -> Logs:
     """What a seat's terminal has shown, which only its holder remembers."""
-    with context.store.read() as db:
-        seat = lookup.existing(db, request["ref"])
     with suppress(HolderError):
-        holder = Desk(context.home, seat.name).holder(Tokens.load(context.home))
+        holder = Desk(context.home, lookup.split(request["ref"])[1]).holder(Tokens.load(context.home))
         return Logs(text=redact(holder.text()))
     return Logs(text="")
 

@@ -49,6 +49,7 @@ CREATE TABLE audit (
     action TEXT NOT NULL,
     subject TEXT NOT NULL,
     detail TEXT NOT NULL,
+    data TEXT NOT NULL,
     hash TEXT NOT NULL
 ) STRICT;
 

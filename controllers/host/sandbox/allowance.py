@@ -1,0 +1,38 @@
+"""What a confined process may reach. Whatever is not here, or part of the system, it may not."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+Access = Literal["hidden", "read", "write"]
+
+
+@dataclass(frozen=True)
+class Network:
+    """All outbound traffic goes through a proxy that lives exactly as long as the process."""
+
+    always: tuple[str, ...] = ()
+    """`host:port` pairs that need no leave from the daemon, and so work while it is away."""
+    loopback_ports: tuple[int, ...] = ()
+    """Ports of the host's loopback that appear as themselves."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    paths: tuple[tuple[Path, Access], ...] = ()
+    """The entry nearest to a file decides; of two for one path, the later."""
+    sockets: tuple[Path, ...] = ()
+    """Unix sockets outside its writable folders that it may connect to."""
+    network: Network | None = None
+    terminal: bool = False
+    """It runs on a terminal of its own."""
+    keychain: bool = False
+    """Its CLI keeps a login in the macOS Keychain."""
+    user: str | None = None
+    """Another OS user to run it as."""
+
+    def plus(self, access: Access, *paths: Path) -> "Allowance":
+        return replace(self, paths=(*self.paths, *((path, access) for path in paths)))
+
+    def outermost_first(self) -> list[tuple[Path, Access]]:
+        return sorted(dict(self.paths).items(), key=lambda entry: len(entry[0].parts))
