@@ -2,12 +2,16 @@
 
 from dataclasses import dataclass
 
+from controllers.host.cells import Cells, Tenant
 from controllers.host.checks import Checker
 from controllers.host.environment import Operator
 from controllers.host.jobs import Jobs
 from controllers.host.mirror import Mirror
+from schemas.policy import Policy, PolicySpec
 from state.home import Home
 from state.store import Store
+
+BUILT_IN = PolicySpec()
 
 
 @dataclass(frozen=True)
@@ -15,16 +19,26 @@ class Context:
     home: Home
     store: Store
     jobs: Jobs
-    operator: Operator
+    cells: Cells
 
     @classmethod
     def open(cls, home: Home) -> "Context":
         store = Store(home.database)
-        return cls(home, store, Jobs(store), Operator.observe())
+        return cls(home, store, Jobs(store), Cells(home, Operator.observe()))
+
+    @property
+    def operator(self) -> Operator:
+        return self.cells.operator
 
     @property
     def checker(self) -> Checker:
-        return Checker(self.home, self.jobs, self.operator)
+        return Checker(self.home, self.jobs, self.cells)
+
+    def tenant(self, actor: str, repo: str, policy: str | None) -> Tenant:
+        """Where the Policy is gone, the built-in one, which has the sandbox on and nothing open."""
+        with self.store.read() as db:
+            found = db.get(Policy, policy) if policy else None
+        return Tenant(actor, repo, policy, found.spec if found else BUILT_IN)
 
     def mirror(self, repo: str) -> Mirror:
         return Mirror(self.home.mirror(repo))

@@ -24,7 +24,7 @@ from controllers.seats.controller import Seats
 from controllers.seats.crews import Crews
 from controllers.seats.hooks import Hooks
 from controllers.seats.policies import Policies
-from controllers.seats.tokens import Tokens
+from controllers.host.tokens import Tokens
 from controllers.work.controller import WorkItems
 from reconciler import lock
 from reconciler.api import operator_listener
@@ -71,7 +71,9 @@ def serve(home: Home) -> None:
         context.jobs.recover()
         shutil.rmtree(home.checkouts, ignore_errors=True)
 
-        seats = SeatListener(home.seat_socket, Hooks(context, Tokens.load(home)))
+        listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+        endpoint = lock.Endpoint(os.getpid(), listener.getsockname()[1], secrets.token_hex(32))
+        seats = SeatListener(home.seat_socket, context, endpoint.port)
         cleanup.callback(seats.close)
         threading.Thread(target=seats.serve, name="seat listener", daemon=True).start()
 
@@ -80,8 +82,6 @@ def serve(home: Home) -> None:
         cleanup.callback(context.jobs.close)
         loop.start()
 
-        listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
-        endpoint = lock.Endpoint(os.getpid(), listener.getsockname()[1], secrets.token_hex(32))
         cleanup.callback(home.endpoint.unlink, missing_ok=True)
         lock.publish(home, endpoint)
         log.info("yard is up: pid %d, home %s", endpoint.pid, home.root)

@@ -51,6 +51,8 @@ class SpecFile(TypedDict):
     """What its relative paths are relative to."""
     path: NotRequired[str]
     text: str
+    faults: NotRequired[list[tuple[str, str, str, int]]]
+    """Why it could not be read, to be reported along with the other files' problems."""
 
 
 class ApplyRequest(TypedDict):
@@ -140,6 +142,8 @@ class Happening(TypedDict):
     seq: int
     object: Json
     row: dict[str, str]
+    selected: bool
+    """False is news only to a watcher that has seen the object before."""
 
 
 class Happenings(TypedDict):
@@ -182,6 +186,11 @@ class Question(TypedDict):
     id: str
     kind: str
     question: str
+    about: str
+
+
+class Questions(TypedDict):
+    items: list[Question]
 
 
 class Review(Question):
@@ -190,6 +199,9 @@ class Review(Question):
     concerns: list[str]
     evidence: str
     diff: str
+    rule: Any
+    """The part of a Policy that would make the question unnecessary, if there is one."""
+    policy: str | None
 
 
 class Answer(TypedDict):
@@ -286,6 +298,7 @@ DESCRIBE = Method("describe", Named, Description)
 WAIT = Method("wait", WaitRequest, Waited)
 EVENTS = Method("events", EventsRequest, Events)
 LOGS = Method("logs", Named, Logs)
+QUESTIONS = Method("questions", Nothing, Questions)
 REVIEW = Method("review", Named, Review)
 ANSWER = Method("answer", Answer, Nothing, writes=True)
 LOGIN = Method("account/login", Named, LoginCommand, writes=True)

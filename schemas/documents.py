@@ -1,6 +1,6 @@
 """From YAML to models, with every fault told by file, line, cause and fix."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import TypeVar, get_args
 
@@ -14,6 +14,8 @@ from schemas.objects import FieldPath
 from schemas.origin import Origin
 
 M = TypeVar("M", bound=BaseModel)
+
+MAX_PROBLEMS = 1000
 
 _WANTED = {
     "string_type": "text",
@@ -42,11 +44,14 @@ class Document:
 
     def validate(self, model: type[M], subject: str, origin: Origin | None = None) -> M:
         """Raises Refusal."""
+        errors = list(_blank_unknowns(model, self.value, ()))
         try:
-            return model.model_validate(self.value, context=origin, by_alias=True, by_name=False)
+            valid = model.model_validate(self.value, context=origin, by_alias=True, by_name=False)
         except ValidationError as invalid:
-            errors = _without_echoes(model, invalid.errors())
-            raise Refusal(self._explain(model, subject, error) for error in errors) from None
+            errors += invalid.errors(include_url=False)[:MAX_PROBLEMS]
+        if errors:
+            raise Refusal(self._explain(model, subject, it) for it in _without_echoes(model, errors))
+        return valid
 
     def _explain(self, model: type[BaseModel], subject: str, error: ErrorDetails) -> Problem:
         path = tuple(step for step in error["loc"] if step != "[key]")
@@ -78,14 +83,14 @@ class Document:
         return self.problem(path, f"{subject} {cause}", fix)
 
 
-def read_documents(text: str, file: str, problems: list[Problem]) -> list[Document]:
-    return [Document(file, line, value) for line, value in yaml.documents(text, file, problems)]
+def read_documents(text: str, file: str, problems: list[Problem]) -> Iterator[Document]:
+    return (Document(file, line, value) for line, value in yaml.documents(text, file, problems))
 
 
 def read_model(model: type[M], text: str, file: str, list_field: str) -> M:
     """A file of one document, where a bare list stands for `list_field`. Raises Refusal."""
     problems: list[Problem] = []
-    first, *more = read_documents(text, file, problems) or [Document(file, 1, yaml.Sequence())]
+    first, *more = list(read_documents(text, file, problems)) or [Document(file, 1, yaml.Sequence())]
     problems += [extra.problem((), "holds more than one document", "keep one") for extra in more]
     if problems:
         raise Refusal(problems)
@@ -102,6 +107,18 @@ def dotted(path: FieldPath) -> str:
 
 def _names(path: FieldPath) -> list[str]:
     return [step for step in path if isinstance(step, str)]
+
+
+def _blank_unknowns(model: type[BaseModel], value: yaml.Value, path: FieldPath) -> Iterator[ErrorDetails]:
+    """A field with no value is dropped before the model sees it, even if it is misspelt."""
+    if isinstance(value, yaml.Mapping):
+        for name in value.lines.keys() - value.keys() - {"status"}:
+            if (known := _fields_at(model, path)) and name not in known and path != ("metadata",):
+                yield ErrorDetails(type="extra_forbidden", loc=(*path, name), msg="", input=None)
+    if isinstance(value, yaml.Mapping | yaml.Sequence):
+        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            if not isinstance(inner, str):
+                yield from _blank_unknowns(model, inner, (*path, step))
 
 
 def _without_echoes(model: type[BaseModel], errors: list[ErrorDetails]) -> list[ErrorDetails]:

@@ -67,9 +67,19 @@ def inline_file(fields: object, name: str, origin: Origin | None) -> object:
         return fields
     if name in fields:
         raise ValueError(f"has both {name} and {name}File")
-    return fields | {name: origin.read(fields[f"{name}File"]), f"{name}File": None}
+    try:
+        return fields | {name: origin.read(fields[f"{name}File"]), f"{name}File": None}
+    except ValueError:
+        return fields  # The field's own validator says what is wrong, on the field's own line.
 
 
+def _readable(path: str, info: ValidationInfo) -> str:
+    if info.context:
+        info.context.read(path)
+    return path
+
+
+ProseFile = Annotated[str, AfterValidator(_readable)]
 HostPath = Annotated[Filled, AfterValidator(_path)]
 Program = Annotated[Filled, AfterValidator(_program)]
 GitUrl = Annotated[Filled, AfterValidator(_git_url)]

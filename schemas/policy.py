@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from schemas.base import Filled, Model
 from schemas.objects import Object
+from schemas.sandbox import SandboxSpec
 
 
 class PolicySpec(Model):
@@ -19,6 +20,11 @@ class PolicySpec(Model):
     """Commands, by their first words, that are always refused."""
     writable_paths: tuple[Filled, ...] = ()
     """Absolute or `~/` folders that seats may write, beside their clone."""
+    sandbox: SandboxSpec = SandboxSpec()
+
+    @property
+    def sha256(self) -> str:
+        return __import__("hashlib").sha256(self.model_dump_json().encode()).hexdigest()
 
 
 class Policy(Object):

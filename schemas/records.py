@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from schemas.base import Model, Record, Time
+from schemas.policy import PolicySpec
 from schemas.process import ProcessId
 
 
@@ -36,18 +37,40 @@ class Hold(Record):
 
 
 class Decision(Record):
-    """Something that waits for a person. An object waits on at most one at a time."""
+    """Something that waits for a person."""
 
     subject: str
+    """The object in question, or for a request, `approval/<id>`."""
     id: str
-    kind: Literal["land", "retry", "prune"]
+    kind: Literal["land", "retry", "prune", "command", "host"]
     question: str
     detail: str = ""
     asked_at: Time
+    about: str = ""
+    """The object that a request was made for."""
+    scope: str = ""
+    what: str = ""
+    """With `scope`, or else `subject`, the Grant that an answer becomes."""
+    rule: JsonValue = None
+    """The part of a Policy that would make the question unnecessary."""
 
     @property
     def key(self) -> str:
         return self.subject
+
+
+class Grant(Record):
+    """Authority: a person's yes or no to exactly one thing. Writing one takes the seal."""
+
+    scope: str
+    what: str
+    allowed: bool
+    by: str
+    expires_at: Time | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.scope} {self.what}"
 
 
 class Job(Record):
@@ -92,6 +115,9 @@ class Launch(Record):
     plan_hash: str
     started_at: Time
     session: str
+    policy: PolicySpec = PolicySpec()
+    """The Policy that it is pinned to. The stricter of this and the current one decides."""
+    policy_hash: str = ""
     transcript: str | None = None
     """Where the CLI keeps the conversation, once it has had a prompt."""
     proved: bool = False
@@ -149,11 +175,12 @@ class Change(Record):
     repo: str
     head: str
     submitted_at: Time
+    policy: str | None = None
+    """Its author's Policy, which its checks run under."""
     base: str | None = None
     """Where it left the branch. Set once verification has admitted it to the train."""
     concerns: tuple[str, ...] = ()
     """Why a person must see it, whatever the Repo's approval setting."""
-    approved_by: str | None = None
     pushed_as: str | None = None
     """A push of this commit was ordered, and the remote has not been seen since."""
 

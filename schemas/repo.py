@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
 
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from schemas.backoff import Backoff
 from schemas.base import Duration, Environment, Filled, Model
@@ -62,7 +62,7 @@ def _ref_name(name: str) -> str:
 
 Checks = Annotated[tuple[Check, ...], AfterValidator(_named_once)]
 RefName = Annotated[
-    str, Field(pattern=r"^[^\s~^:?*\[\\-][^\s~^:?*\[\\]*$"), AfterValidator(_ref_name)
+    str, Field(pattern=r"^[^\s~^:?*\[\\-][^\s~^:?*\[\\]*$"), AfterValidator(_ref_name), WithJsonSchema({"type": ["string", "number"]})
 ]
 
 
@@ -99,6 +99,10 @@ class RepoSpec(Model):
     """Gitignore-style patterns for the tests. Verification takes these from the base."""
     land: Land = Land()
     """How verified changes reach the branch."""
+
+    @property
+    def scripts(self) -> tuple[str, ...]:
+        return *filter(None, [self.setup]), *(check.run for check in self.checks)
 
 
 class RepoStatus(Status):

@@ -24,3 +24,13 @@ class SandboxSpec(Model):
     """Absolute or `~/` paths that may be read."""
     loopback_ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
     """Ports on this machine's loopback that may be reached, such as a test database's."""
+    user: Annotated[str, Field(pattern=r"^[A-Za-z_][\w.-]*$")] | None = None
+    """Another OS user to run them as, through sudo. Default: you."""
+
+    def allows(self, host: str, port: int) -> bool:
+        for entry in self.hosts:
+            pattern, _, wanted_port = entry.partition(":")
+            ports = (int(wanted_port),) if wanted_port else (80, 443)
+            if port in ports and (host == pattern or (pattern[0] == "*" and host.endswith(pattern[1:]))):
+                return True
+        return False

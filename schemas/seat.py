@@ -9,7 +9,7 @@ from schemas.account import ModelAgent
 from schemas.backoff import Backoff
 from schemas.base import Environment, Model, Name
 from schemas.objects import FieldPath, Object, Reference, Status
-from schemas.origin import Command, Prose, inline_file
+from schemas.origin import Command, Prose, ProseFile, inline_file
 
 Agent = Literal[ModelAgent, "command"]
 Role = Literal["implementer", "qa", "reviewer", "security", "designer", "coordinator"]
@@ -35,7 +35,7 @@ class Occupant(Model):
     """A group of seats that Work can address as one."""
     guidance: Prose = ""
     """Standing instructions for the agent."""
-    guidance_file: str | None = None
+    guidance_file: ProseFile | None = None
     """A file to read `guidance` from, relative to this one."""
     env: Environment = {}
     """More variables for the agent."""

@@ -55,6 +55,10 @@ class SourceSpec(Model):
     signers: tuple[Annotated[str, AfterValidator(_signer)], ...] = ()
     """Take only commits signed by one of these SSH public keys or OpenPGP fingerprints."""
 
+    @property
+    def ref(self) -> str | None:
+        return f"refs/tags/{self.tag}" if self.tag else self.branch and f"refs/heads/{self.branch}"
+
     @model_validator(mode="after")
     def _follows_one_ref(self) -> Self:
         if self.branch and self.tag:
@@ -74,10 +78,7 @@ class SourceStatus(Status):
     applied_under: str = ""
     """Which spec of this Source it was applied under. Cleared to have it applied again."""
     followed: str = ""
-    """The ref that the remote's HEAD named when this URL was first asked."""
-    approved_revision: str = ""
-    """The commit whose mass deletion a person allowed."""
-    denied_revision: str = ""
+    """The URL and the ref that were last pulled."""
     suspended_by: tuple[str, ...] = ()
     syncs_asked: int = 0
     syncs_done: int = 0

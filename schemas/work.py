@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, ValidationInfo, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, model_validator
 
 from schemas.base import Model, Name
 from schemas.objects import Object, Reference, Status
-from schemas.origin import Prose, inline_file
+from schemas.origin import Prose, ProseFile, inline_file
 from schemas.seat import Role
 
 Stage = Literal["implement", "fix", "qa", "review", "security", "design", "coordinate"]
@@ -41,11 +41,13 @@ LIVE_STATES = (State.PENDING, State.CLAIMED, State.RUNNING, State.BLOCKED)
 class WorkSpec(Model):
     """The task, and who may take it."""
 
+    model_config = ConfigDict(json_schema_extra={"anyOf": [{"required": ["prompt"]}, {"required": ["promptFile"]}]})
+
     repo: Name
     """The Repo to change."""
     prompt: Prose = ""
     """What to do. Give this or `promptFile`."""
-    prompt_file: str | None = None
+    prompt_file: ProseFile | None = None
     """A file to read `prompt` from, relative to this one."""
     crew: Name | None = None
     """Only this Crew's seats may take it. Default: any seat that has the Repo."""
@@ -98,6 +100,10 @@ class WorkStatus(Status):
     last_failure: str = ""
     report: str = ""
     """The end of what the agent last said."""
+    isolation: str | None = None
+    """The sandbox that it was verified in, or `none`."""
+    answers: tuple[str, ...] = ()
+    """What a person has decided about its requests, until its agent has been told."""
     landed_commit: str | None = None
 
 

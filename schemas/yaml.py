@@ -43,10 +43,11 @@ def documents(text: str, file: str, problems: list[Problem]) -> Iterator[tuple[i
     """Each document that is not blank, with its first line. Faults are added to `problems`."""
     try:
         stream = YAML(typ="safe").parse(text)
+        composer = _Composer(stream, file, problems)
         for event in stream:
             if isinstance(event, events.DocumentStartEvent):
                 first = next(stream)
-                if (value := _Composer(stream, file, problems).compose(first, 0)) is not None:
+                if (value := composer.document(first)) is not None:
                     yield _line(first), value
     except YAMLError as error:
         problems.append(_syntax_problem(error, text, file))
@@ -58,8 +59,8 @@ def line_of(value: Value, path: tuple[str | int, ...], default: int) -> int:
     """The line of the deepest part of `path` that was written."""
     for step in path:
         match value, step:
-            case Mapping() as fields, str(name) if name in fields:
-                default, value = fields.lines[name], fields[name]
+            case Mapping() as fields, str(name) if name in fields.lines:
+                default, value = fields.lines[name], fields.get(name)
             case Sequence() as items, int(index) if index < len(items):
                 default, value = items.lines[index], items[index]
             case _:
@@ -68,25 +69,26 @@ def line_of(value: Value, path: tuple[str | int, ...], default: int) -> int:
 
 
 class _Composer:
-    """Builds one document. An alias counts as what it expands to, so a bomb stops at the limit."""
+    """Builds documents. An alias counts as what it expands to, so a bomb stops at the limit."""
 
     def __init__(self, stream: Iterator[Any], file: str, problems: list[Problem]) -> None:
         self._stream = stream
         self._file = file
         self._problems = problems
-        self._anchors: dict[str, tuple[Value, int]] = {}
-        self._size = 0
+        self._anchors: dict[str, tuple[Value, int, int]] = {}
+        self._size = self._copied = self._deepest = 0
+
+    def document(self, first: Any) -> Value:
+        self._anchors, self._size = {}, 0
+        return self.compose(first, 0)
 
     def compose(self, event: Any, depth: int) -> Value:
-        if depth > MAX_DEPTH:
-            raise self._stop(event, f"is nested more than {MAX_DEPTH} deep", "flatten it")
-        if self._size > MAX_VALUES:
-            raise self._stop(event, f"expands to more than {MAX_VALUES:,} values", "split it")
         if isinstance(event, events.AliasEvent):
-            return self._alias(event)
+            return self._alias(event, depth)
+        self._check_limits(event, depth)
         if event.ctag and event.tag not in _CORE_TAGS:
             raise self._stop(event, f"has the unknown tag {event.tag}", "quote the value")
-        before = self._size
+        before, deepest, self._deepest = self._size, self._deepest, depth
         self._size += 1
         value: Value
         if isinstance(event, events.ScalarEvent):
@@ -97,15 +99,25 @@ class _Composer:
         else:
             value = self._mapping(event, depth)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._size - before
+            self._anchors[event.anchor] = value, self._size - before, self._deepest - depth
+        self._deepest = max(deepest, self._deepest)
         return value
 
-    def _alias(self, event: Any) -> Value:
+    def _check_limits(self, event: Any, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self._stop(event, f"is nested more than {MAX_DEPTH} deep", "flatten it")
+        if max(self._size, self._copied) > MAX_VALUES:
+            raise self._stop(event, f"expands to more than {MAX_VALUES:,} values", "split it")
+
+    def _alias(self, event: Any, depth: int) -> Value:
         if event.anchor not in self._anchors:
             fix = f"define &{event.anchor} earlier in this document, or quote the value"
             raise self._stop(event, f"uses the unknown alias *{event.anchor}", fix)
-        value, size = self._anchors[event.anchor]
+        value, size, height = self._anchors[event.anchor]
         self._size += size
+        self._copied += size
+        self._deepest = max(self._deepest, depth + height)
+        self._check_limits(event, depth + height)
         return value
 
     def _scalar(self, event: Any) -> str | None:
@@ -131,6 +143,8 @@ class _Composer:
             value = self.compose(next(self._stream), depth + 1)
             if not isinstance(key, str):
                 raise self._stop(event, "has a key that is not text", "quote it")
+            if key == "<<" and merged:
+                raise self._stop(event, "has `<<` twice in one mapping", "write <<: [*a, *b]")
             if key == "<<":
                 merged += value if isinstance(value, Sequence) else [value]
             elif key in fields.lines:

@@ -103,3 +103,10 @@ def _copied(path: Path) -> Iterator[bytes]:
             yield from (line for line in file if line.endswith(b"\n") and file.tell() <= size)
 
     return lines()
+
+
+def recent_with_data(db: Reader, actions: str, actors: list[str], limit: int) -> list[AuditRow]:
+    """The newest rows of these actors whose action matches the pattern, and that have facts."""
+    query = "SELECT * FROM audit WHERE actor = ? AND action GLOB ? AND data != '' ORDER BY seq DESC LIMIT ?"
+    found = [row for actor in actors for row in db.sql.execute(query, (actor, actions, limit))]
+    return [AuditRow.model_validate(dict(zip(_FIELDS, row, strict=True))) for row in sorted(found)[-limit:]]

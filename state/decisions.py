@@ -1,12 +1,19 @@
-"""A person's answers. Only the operator's API may import this, so a seat can approve nothing."""
+"""A person's answers: the one place where authority is written.
+
+Only the operator's API may import this, so nothing that a seat can reach approves anything.
+"""
 
 from schemas.errors import refusal
-from schemas.records import Change, Decision
+from schemas.records import Change, Decision, Grant
 from schemas.source import Source
 from schemas.work import Work
-from state import audit, jobs, objects, refreshes, sources, work
+from state import audit, grants, jobs, objects, refreshes, requests, sources, work
 from state.matrix import Command
 from state.records import Txn
+from state.seal import Seal
+
+# What names a commit needs no expiry. A command may wait for its seat to finish another item.
+LIFETIME_SECONDS = {"command": 4 * 3600, "host": 24 * 3600}
 
 
 def answer(txn: Txn, subject: str, id: str, approved: bool, person: str) -> None:
@@ -15,12 +22,15 @@ def answer(txn: Txn, subject: str, id: str, approved: bool, person: str) -> None
     if not decision or decision.id != id:
         raise refusal(f"{subject} has moved on since it was shown", "look at it again")
     txn.delete(Decision, subject)
-    action = "decision.approved" if approved else "decision.denied"
-    audit.record(txn, person, action, subject, f"{decision.kind} {decision.id}")
-    match objects.find(txn, subject):
+    about, action = decision.about or subject, f"decision.{'approved' if approved else 'denied'}"
+    audit.record(txn, person, action, about, f"{decision.kind} {decision.id}: {decision.question}")
+    if decision.what:
+        _grant(txn, decision, approved, person)
+    match objects.find(txn, about):
         case Source() as source:
-            verdict = "approved_revision" if approved else "denied_revision"
-            sources.request_sync(txn, source.with_status(**{verdict: id}))
+            sources.request_sync(txn, source)
+        case Work() as item if decision.about:
+            _tell_agent(txn, item, decision, approved, person)
         case Work() as item if not approved:
             message = f"by {person}"
             work.move(txn, item, Command.DENY, reason="Denied", message=message, actor=person)
@@ -32,10 +42,33 @@ def answer(txn: Txn, subject: str, id: str, approved: bool, person: str) -> None
             work.requeue(txn, item, "Retrying", f"by {person}", actor=person)
 
 
+def _grant(txn: Txn, decision: Decision, approved: bool, person: str) -> None:
+    """A denial is kept too, so that asking again does not wear anyone down."""
+    lifetime = LIFETIME_SECONDS.get(decision.kind)
+    grant = Grant(
+        scope=decision.scope or decision.subject,
+        what=decision.what,
+        allowed=approved,
+        by=person,
+        expires_at=txn.now + lifetime if lifetime else None,
+    )
+    grants.drop_expired(txn)
+    txn.put(grant, Seal())
+    if decision.kind == "host" and approved:
+        jobs.forget_failed_checks(txn, grant.scope.removeprefix("repo/"))
+
+
+def _tell_agent(txn: Txn, item: Work, decision: Decision, approved: bool, person: str) -> None:
+    how = "You may now run exactly this, once" if decision.kind == "command" else "You may now reach"
+    news = f"{how if approved else 'A person refused this; do without it'}: {decision.detail}"
+    txn.put(item := item.with_status(answers=(*item.status.answers, news)))
+    if item.status.reason == work.APPROVAL and not requests.about(txn, item.ref):
+        work.requeue(txn, item, "Answered", f"by {person}", actor=person)
+
+
 def _let_land(txn: Txn, item: Work, person: str) -> None:
     change = txn.get(Change, item.name)
     assert change
-    txn.put(change.but(approved_by=person))
     refreshes.request(txn, change.repo)
     txn.put(item := work.in_line(item, txn.now))
     if item.status.reason == work.TESTS_CHANGED:

@@ -70,7 +70,8 @@ class Home(NamedTuple):
 
     @property
     def seat_socket(self) -> Path:
-        return self.sockets / "seats.sock"
+        """In a folder of its own, which is all of `sockets` that a sandbox sees."""
+        return self.sockets / "hooks" / "seats.sock"
 
     @property
     def checkouts(self) -> Path:

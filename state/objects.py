@@ -12,7 +12,7 @@ from schemas.objects import Object, Report
 from schemas.records import Decision, Tombstone
 from schemas.seat import Seat
 from schemas.work import Work
-from state import audit, holds, queue
+from state import audit, grants, holds, queue, requests
 from state.records import Reader, Txn
 from state.redact import redact
 from state.store import Store
@@ -125,6 +125,8 @@ def remove(txn: Txn, doomed: Object, actor: str = "yard", detail: str = "") -> N
         txn.delete(type(last), last.name)
         txn.delete(Decision, last.ref)
         holds.lift_all(txn, last.ref)
+        grants.drop(txn, last.ref)
+        requests.withdraw(txn, last.ref)
         txn.put(Tombstone(ref=last.ref, last=last.model_dump_json(exclude_none=True)))
         audit.record(txn, actor, "spec.deleted", last.ref, detail)
 

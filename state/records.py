@@ -10,7 +10,9 @@ import apsw
 from pydantic import JsonValue
 
 from schemas.base import Model, Record
+from schemas.records import Grant
 from state.redact import redact, redact_tokens
+from state.seal import Seal
 
 R = TypeVar("R", bound=Record)
 Value = str | int | float | None
@@ -97,8 +99,10 @@ class Txn(Reader):
         self.now = now
         self.changed: set[Topic] = set()
 
-    def put(self, record: Record) -> bool:
+    def put(self, record: Record, seal: Seal | None = None) -> bool:
         """Returns whether anything changed. An identical record is not written."""
+        if isinstance(record, Grant) and not isinstance(seal, Seal):
+            raise PermissionError("only a person's answer can make a Grant")
         name, body = type(record).__name__, stored_form(record)
         if body == self.body(type(record), record.key):
             return False

@@ -66,3 +66,8 @@ def redact(text: str) -> str:
     for shape in _LABELLED:
         text = shape.sub(rf"\1{REDACTED}", text)
     return text
+
+
+def has_credential(text: str) -> bool:
+    """For source code, which is full of `token = …`: only an unmistakable or a known one counts."""
+    return redact_tokens(text) != text or any(credential in text for credential in _known)

@@ -5,7 +5,7 @@ import secrets
 from schemas.records import CLAIM_SECONDS, Change, Lease, Result, Turn
 from schemas.seat import Seat
 from schemas.work import State, Work
-from state import audit, leases, queue, refreshes, work
+from state import audit, leases, queue, refreshes, requests, work
 from state.lease_rules import Grant, Renew, Validate
 from state.leases import LeaseRefused
 from state.matrix import Command
@@ -36,9 +36,10 @@ def acknowledge(txn: Txn, seat: str, turn_id: str) -> None:
     item = turn and txn.get(Work, turn.work)
     if not (turn and item and turn.id == turn_id and turn.phase in ("due", "sent")):
         raise LeaseRefused("this prompt is no longer current")
-    fence = turn.fence
+    fence, item = turn.fence, item.with_status(answers=())
     if fence is not None:
         leases.perform(txn, item.ref, Validate(turn.holder, fence))
+        txn.put(item)
         audit.record(txn, turn.holder, "work.prompted", item.ref, turn.note)
     elif item.status.state == State.PENDING and not item.deleting:
         fence = leases.perform(txn, item.ref, Grant(turn.holder, CLAIM_SECONDS)).fence
@@ -79,6 +80,9 @@ def hand_in(txn: Txn, turn: Turn, head: str, can_remind: bool, fault: str = "") 
         return
     audit.record(txn, turn.holder, "work.reported", item.ref, turn.report)
     item = item.with_status(report=turn.report)
+    if turn.result != "ok" and _waits_for_a_person(txn, item, turn):
+        return
+    requests.withdraw(txn, item.ref)
     if turn.result == "none" and can_remind and turn.note != "reminder":
         txn.put(item)
         txn.put(turn.followed_by("reminder", secrets.token_hex(4), txn.now))
@@ -89,7 +93,8 @@ def hand_in(txn: Txn, turn: Turn, head: str, can_remind: bool, fault: str = "") 
             work.hand_back(txn, item, "WorkLeftBehind", fault)
         case "ok":
             txn.put(work.progress(item, "Verifying", "", txn.now))
-            txn.put(Change(work=item.name, repo=turn.repo, head=head, submitted_at=txn.now))
+            policy = seat.spec.policy if (seat := txn.get(Seat, turn.seat)) else None
+            txn.put(Change(work=item.name, repo=turn.repo, head=head, submitted_at=txn.now, policy=policy))
         case "fail":
             message = "the agent ended with RESULT: fail"
             work.move(txn, item, Command.FAIL, reason="AgentFailed", message=message)
@@ -109,6 +114,17 @@ def abandon(txn: Txn, turn: Turn, head: str | None, why: str) -> None:
         txn.put(item := item.with_status(head=head, base=turn.base))
     if item.status.state == State.RUNNING and turn.phase != "judging":
         work.requeue(txn, item, "Requeued", why)
+
+
+def _waits_for_a_person(txn: Txn, item: Work, turn: Turn) -> bool:
+    """A turn that ended for want of an approval spends no attempt, and goes on with the answer."""
+    if open_requests := requests.about(txn, item.ref):
+        message = f"run `yard approve {open_requests[0].subject}`: {open_requests[0].question}"
+        work.move(txn, item, Command.BLOCK, reason=work.APPROVAL, message=message)
+    elif item.status.answers:
+        txn.put(item)
+        txn.put(turn.followed_by("resume", secrets.token_hex(4), txn.now))
+    return bool(open_requests or item.status.answers)
 
 
 def _resume(txn: Txn, item: Work, turn: Turn) -> None:

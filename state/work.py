@@ -5,7 +5,7 @@ import secrets
 from schemas.objects import Health, Report
 from schemas.records import Change, Decision, Turn
 from schemas.work import State, Work
-from state import audit, leases, matrix
+from state import audit, grants, leases, matrix, requests
 from state.lease_rules import Revoke
 from state.matrix import Command
 from state.records import Txn
@@ -14,6 +14,7 @@ from state.records import Txn
 LANDING = "Landing"
 TESTS_CHANGED = "TestsChanged"
 NO_CHECKS = "NoChecks"
+APPROVAL = "Approval"
 ATTEMPTS_SPENT = "AttemptsSpent"
 
 
@@ -40,6 +41,9 @@ def move(
         _free_seat(txn, work)
     if work.finished or state == State.PENDING:
         txn.delete(Change, work.name)
+        grants.drop(txn, work.ref)
+    if work.finished:
+        requests.withdraw(txn, work.ref)
     detail = f"{reason}: {message}" if message else reason
     audit.record(txn, actor, f"work.{state.lower()}", work.ref, detail)
     return work
@@ -96,7 +100,7 @@ def _health(work: Work) -> Health:
     if work.status.state == State.DONE:
         return "Ready"
     # These end with an approval or an apply, which whoever waits for the item may be about to give.
-    expected = work.status.reason in (LANDING, TESTS_CHANGED, NO_CHECKS)
+    expected = work.status.reason in (LANDING, TESTS_CHANGED, NO_CHECKS, APPROVAL)
     stuck = work.status.state == State.BLOCKED and not expected
     return "Stalled" if stuck or work.finished else "Reconciling"
 

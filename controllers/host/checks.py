@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from controllers.host import spawn
+from controllers.host.cells import Cells, Tenant
 from controllers.host.environment import (
     Operator,
     Quarters,
@@ -64,6 +66,7 @@ class _SetupFailed(Failed):
 
 def perform(cell: Cell, label: str, script: str, timeout: str, on_start: OnStart | None) -> None:
     # With -e and pipefail, neither a later line nor `| tail` can hide a failure.
+    cell = cell.able_to_run("bash", "-c", script)
     command = cell.confine("bash", "-e", "-o", "pipefail", "-c", script)
     done = spawn.run(command, durations.seconds(timeout), tail_bytes=65536, on_start=on_start)
     if done.code or done.timed_out:
@@ -77,26 +80,26 @@ def perform(cell: Cell, label: str, script: str, timeout: str, on_start: OnStart
 class Checker:
     home: Home
     jobs: Jobs
-    operator: Operator
+    cells: Cells
 
-    def ensure(
-        self, repo: Repo, commit: str, checks: tuple[Check, ...], base: str, pool: str
+    def ensure(self, tenant: Tenant, repo: Repo, commit: str, checks: tuple[Check, ...], base: str, pool: str
     ) -> Job:
         """The job's id is the tree and all that is run on it, so no tree is checked twice."""
         mirror = Mirror(self.home.mirror(repo.name))
         inputs = [mirror.tree(commit), repo.spec.setup, sorted(repo.spec.env.items()), checks]
+        inputs += [tenant.policy.sandbox, tenant.policy.writable_paths]
         id = f"check/{repo.name}/{hashlib.sha256(repr(inputs).encode()).hexdigest()[:20]}"
 
         def task(run: Run) -> str:
             with suppress(_SetupFailed):
-                return self.run(repo, commit, checks, run.on_start)
+                return self.run(tenant, repo, commit, checks, run.on_start)
             # Set-up uses the network. The change is to blame only if the base sets up and it,
             # tried again, does not.
             try:
-                self.run(repo, base, (), run.on_start)
+                self.run(tenant, repo, base, (), run.on_start)
             except _SetupFailed as failure:
                 raise Transient(f"{failure}\nIt fails on the base too.") from None
-            return self.run(repo, commit, checks, run.on_start)
+            return self.run(tenant, repo, commit, checks, run.on_start)
 
         job = self.jobs.ensure(id, task, pool=pool, slots=slots(repo))
         if job.state == "crashed":
@@ -105,11 +108,12 @@ class Checker:
             raise Transient(f"the checks could not be run: {job.output}")
         return job
 
-    def run(
-        self, repo: Repo, commit: str, checks: tuple[Check, ...], on_start: OnStart | None = None
+    def run(self, tenant: Tenant, repo: Repo, commit: str, checks: tuple[Check, ...], on_start: OnStart | None = None
     ) -> str:
         """Raises Failed."""
-        with self._fresh_checkout(repo, commit) as cell:
+        if problem := self.cells.problem(tenant):
+            raise Transient(problem)
+        with self._fresh_checkout(tenant, repo, commit) as cell:
             try:
                 if script := setup_script(repo.spec):
                     perform(cell, "The set-up", script, SETUP_TIMEOUT, on_start)
@@ -120,19 +124,26 @@ class Checker:
         return ", ".join(check.name for check in checks)
 
     @contextmanager
-    def _fresh_checkout(self, repo: Repo, commit: str) -> Iterator[Cell]:
+    def _fresh_checkout(self, tenant: Tenant, repo: Repo, commit: str) -> Iterator[Cell]:
         self.home.checkouts.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=self.home.checkouts, ignore_cleanup_errors=True) as at:
-            root, cache = Path(at), self.home.check_cache(repo.name)
-            quarters = Quarters(root / "home", root / "tmp", cache, root / "venv")
+        root = Path(tempfile.mkdtemp(dir=self.home.checkouts))
+        quarters = Quarters(root / "home", root / "tmp", self.home.check_cache(repo.name), root / "venv")
+        cell = self.cells.of(tenant, root / "src" / repo.name, quarters, repo.spec)
+        git = Git.confined(cell)
+        try:
             quarters.create()
-            env = {"CI": "true"} | cleared(self.operator, quarters, repo.spec)
-            cell = Cell(root / "src" / repo.name, env)
             cell.cwd.mkdir(parents=True)
-            git = Git.confined(cell)
             git("clone", "--quiet", "--shared", "-n", str(self.home.mirror(repo.name)), ".")
             git("checkout", "--quiet", "--detach", commit)
-            yield replace(cell, env=own_packages_first(cell.cwd, repo.spec) | env)
+            yield replace(cell, env={"CI": "true", **own_packages_first(cell.cwd, repo.spec), **cell.env})
+        finally:
+            shutil.rmtree(root, ignore_errors=True)
+            if root.exists():
+                # Some tools make their folders read-only. From inside, no link can lead chmod out.
+                own = (str(it) for it in (cell.cwd, *quarters.folders) if it.is_relative_to(root))
+                cell.cwd.mkdir(parents=True, exist_ok=True)
+                spawn.run(cell.offline().confine("chmod", "-R", "u+rwX", *own), 600)
+                shutil.rmtree(root, ignore_errors=True)
 
 
 def slots(repo: Repo) -> int:

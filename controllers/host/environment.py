@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from controllers.host.git import IDENTITY
+from controllers.host.sandbox import toolchains
 from schemas.repo import RepoSpec
 
 _INHERITED = re.compile(
@@ -47,12 +49,22 @@ _CACHES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Operator:
     """What yard takes from the environment that the daemon was started in."""
 
     home: Path
     variables: Mapping[str, str]
+
+    @cached_property
+    def toolchains(self) -> list[Path]:
+        return toolchains.of_operator(self.home, self.variables)
+
+    @cached_property
+    def proxies(self) -> dict[str, str]:
+        """The operator's own proxy settings, by scheme, for the sandbox's proxy to go through."""
+        names = (name for name in self.variables if name.lower().endswith("_proxy"))
+        return {name.lower().removesuffix("_proxy"): self.variables[name] for name in names}
 
     @classmethod
     def observe(cls) -> "Operator":
@@ -77,8 +89,12 @@ class Quarters:
     cache: Path
     venv: Path
 
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        return self.home, self.temp, self.cache, self.venv
+
     def create(self) -> None:
-        for folder in (self.home, self.temp, self.cache):
+        for folder in self.folders:
             folder.mkdir(parents=True, exist_ok=True)
 
 

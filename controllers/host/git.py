@@ -53,7 +53,7 @@ class Git:
     @classmethod
     def confined(cls, cell: Cell) -> "Git":
         """For a folder whose git settings and hooks a seat may have written."""
-        return cls(cell.confine)
+        return cls(cell.offline().confine)
 
     def using(self, **env: str) -> "Git":
         return replace(self, env={**self.env, **env})

@@ -6,11 +6,14 @@ import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 from controllers.host import process
+from controllers.host.sandbox import confinement, toolchains
+from controllers.host.sandbox.allowance import Allowance
+from controllers.host.sandbox.confinement import Enclosure
 from schemas.process import ProcessId
 
 MAX_OUTPUT_BYTES = 64 * 2**20
@@ -45,9 +48,27 @@ class Cell:
 
     cwd: Path
     env: Mapping[str, str]
+    enclosure: Enclosure | None = None
+    """None only where a Policy has turned the sandbox off."""
 
     def confine(self, *argv: str) -> Command:
-        return Command(argv, self.cwd, self.env)
+        if not self.enclosure:
+            return Command(argv, self.cwd, self.env)
+        wrapped, env = confinement.confine(self.enclosure, argv, self.cwd, self.env)
+        return Command(wrapped, self.cwd, env)
+
+    def allowing(self, change: Callable[[Allowance], Allowance]) -> "Cell":
+        if not self.enclosure:
+            return self
+        return replace(self, enclosure=replace(self.enclosure, allowance=change(self.enclosure.allowance)))
+
+    def offline(self) -> "Cell":
+        return self.allowing(lambda allowance: replace(allowance, network=None))
+
+    def able_to_run(self, *argv: str) -> "Cell":
+        """For a command that the operator wrote, whose program may be anywhere."""
+        needs = toolchains.of_command(argv, self.env["PATH"])
+        return self.allowing(lambda allowance: allowance.plus("read", *needs))
 
 
 def run(

@@ -27,12 +27,13 @@ class Land(KindController[Repo]):
                 c: item for c in changes.admitted(db, seen.name) if (item := db.get(Work, c.work))
             }
             asked = {c for c, item in waiting.items() if db.get(Decision, item.ref)}
+            unapproved = {c for c in waiting if repo and changes.needs_person(db, repo, c)}
             pushing = outbox.pending(db, push.HANDLER, seen.ref)
             stale = bool(waiting) and db.get(Refresh, seen.name) is not None
         if not repo:
             return
         for change, item in waiting.items():
-            if push.needs_person(repo, change) != (change in asked):
+            if (change in unapproved) != (change in asked):
                 self.store.write(_ask_or_withdraw, change, repo)
             elif stale and repo.status.backoff and change not in asked:
                 push.note(self.store, item, "Unreachable", repo.status.backoff.cause)
@@ -44,7 +45,7 @@ class Land(KindController[Repo]):
         if pushed := [change for change in waiting if change.pushed_as]:
             self._account_for(repo, repo.tip, {change: waiting[change] for change in pushed})
             return
-        line = {c: item for c, item in waiting.items() if push.may_land(repo, c, item)}
+        line = {c: item for c, item in waiting.items() if c not in unapproved and not item.deleting}
         self._run_train(repo, repo.tip, line)
 
     def _account_for(self, repo: Repo, tip: str, pushed: dict[Change, Work]) -> None:
@@ -98,7 +99,8 @@ class Land(KindController[Repo]):
                 push.note(self.store, item, work.NO_CHECKS, why)
                 continue
             wanted = checks.relevant(declared, mirror.changed(onto, commit))
-            build = self.context.checker.ensure(repo, commit, wanted, tip, pool=f"land/{repo.name}")
+            tenant = self.context.tenant(repo.ref, repo.name, change.policy)
+            build = self.context.checker.ensure(tenant, repo, commit, wanted, tip, pool=f"land/{repo.name}")
             cars.append(Car(change, commit, build))
         return cars, None
 
@@ -118,13 +120,13 @@ def _current(txn: Txn, change: Change) -> Work | None:
 def _ask_or_withdraw(txn: Txn, change: Change, repo: Repo) -> None:
     if not (item := _current(txn, change)):
         return
-    if not push.needs_person(repo, change):
+    if not changes.needs_person(txn, repo, change):
         txn.delete(Decision, item.ref)
         txn.put(work.in_line(item, txn.now))
         return
     question = f"Land {change.head[:10]} on {repo.status.branch} of {repo.name}?"
     txn.put(
-        Decision(subject=item.ref, id=change.head, kind="land", question=question, asked_at=txn.now)
+        Decision(subject=item.ref, id=change.head, what=change.head, kind="land", question=question, asked_at=txn.now)
     )
     advice = f"run `yard approve {item.ref}`"
     txn.put(item.with_condition("Landed", False, "AwaitingApproval", advice, txn.now))

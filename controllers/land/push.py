@@ -10,7 +10,7 @@ from schemas.controller import Again
 from schemas.records import Change, Effect
 from schemas.repo import Repo
 from schemas.work import Work
-from state import audit, objects, outbox, refreshes
+from state import audit, changes, objects, outbox, refreshes
 from state.records import Reader, Txn
 from state.store import Store
 
@@ -27,14 +27,6 @@ class Push(Model):
     items: tuple[str, ...]
 
 
-def needs_person(repo: Repo, change: Change) -> bool:
-    return not change.approved_by and (repo.spec.land.approval == "person" or bool(change.concerns))
-
-
-def may_land(repo: Repo, change: Change, item: Work) -> bool:
-    return not needs_person(repo, change) and not item.deleting
-
-
 def note(store: Store, item: Work, reason: str, message: str) -> None:
     """Say what the item's landing is waiting for."""
 
@@ -46,7 +38,7 @@ def note(store: Store, item: Work, reason: str, message: str) -> None:
 
 
 def order(txn: Txn, repo: Repo, tip: str, commits: dict[Change, str]) -> None:
-    if any(txn.get(Change, change.key) != change for change in commits):
+    if any(txn.get(Change, it.key) != it or changes.needs_person(txn, repo, it) for it in commits):
         return
     for change, commit in commits.items():
         txn.put(change.but(pushed_as=commit))

@@ -29,7 +29,7 @@ def turn_named_in(prompt: str) -> str | None:
 
 def message(turn: Turn, work: Work) -> str:
     """Each message but a reminder repeats the task, since the conversation may be a new one."""
-    if turn.note == "reminder":
+    if turn.note == "reminder" and not work.status.answers:
         return f"Your last message had no RESULT line. Finish the task if you have not. {_CONTRACT}"
     parts = [f"Task {work.name}, on branch {work.branch}:", work.spec.prompt.strip()]
     if turn.note == "resume":
@@ -38,6 +38,7 @@ def message(turn: Turn, work: Work) -> str:
         parts.append("The work so far is on the branch.")
     if failure := work.status.last_failure:
         parts.append(f"The last attempt was refused. {failure}")
+    parts += work.status.answers
     if turn.conflicts:
         files = ", ".join(turn.conflicts)
         parts.append(f"The base has been merged in. Resolve the conflicts that it left in {files}.")
@@ -47,7 +48,7 @@ def message(turn: Turn, work: Work) -> str:
 def standing_orders(seat: Seat, repo: Repo) -> str:
     return (
         f"You work unattended as the {seat.spec.role} in seat {seat.name}, in your own clone of "
-        f"{repo.name}. Nobody can answer questions. Stay on the branch that you are given, and do "
+        f"{repo.name}. Nobody can answer questions, and the network is closed but for a few hosts. Stay on the branch that you are given, and do "
         "not push or open pull requests: when you finish, yard commits what is left, runs the "
         "repository's checks and lands the change. The checks use the tests as the base has them, "
         "and any that you add. Edit an existing test only if the task calls for it; a person "

@@ -16,6 +16,7 @@ from controllers.host.mirror import Mirror
 from controllers.host.spawn import Cell
 from controllers.seats.desk import Desk
 from schemas.repo import Repo, RepoSpec
+from schemas.seat import Seat
 from schemas.work import Work
 
 _NEVER_COMMITTED = (
@@ -33,10 +34,10 @@ class Clone:
     cell: Cell
 
     @classmethod
-    def of(cls, context: Context, seat: str, repo: str, spec: RepoSpec | None = None) -> "Clone":
-        desk = Desk(context.home, seat)
-        env = cleared(context.operator, desk.quarters(repo), spec)
-        return cls(desk, repo, context.mirror(repo), Cell(desk.clone(repo), env))
+    def of(cls, context: Context, seat: Seat, repo: str, spec: RepoSpec | None = None) -> "Clone":
+        desk, tenant = Desk(context.home, seat.name), context.tenant(seat.ref, repo, seat.spec.policy)
+        cell = context.cells.of(tenant, desk.clone(repo), desk.quarters(repo), spec)
+        return cls(desk, repo, context.mirror(repo), cell)
 
     @property
     def git(self) -> Git:
@@ -145,7 +146,7 @@ class Clone:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         options = ("--quiet", "--shared", "--no-checkout", "--single-branch", "--template=")
-        git = Git.confined(replace(self.cell, cwd=draft))
+        git = Git.confined(replace(self.cell, cwd=draft).allowing(lambda it: it.plus("write", draft)))
         git(
             "clone",
             *options,
@@ -188,7 +189,7 @@ class Clone:
         ]
 
     def _run(self, *argv: str, stdin: str = "") -> None:
-        spawn.run(self.cell.confine(*argv), LOCAL_TIMEOUT_SECONDS, stdin=stdin)
+        spawn.run(self.cell.offline().confine(*argv), LOCAL_TIMEOUT_SECONDS, stdin=stdin)
 
     def _disown_leavings(self) -> list[str]:
         """What the set-up leaves is not the agent's work, and must not land with it."""
@@ -201,10 +202,10 @@ class Clone:
 
     def _copy_to_mirror(self, *refspecs: str) -> None:
         env = f"PATH={self.cell.env['PATH']}", "GIT_PROTOCOL=version=2"
-        serve = shlex.join(self.cell.confine("env", "-i", *env, "git", "upload-pack").argv)
+        serve = shlex.join(self.cell.offline().confine("env", "-i", *env, "git", "upload-pack").argv)
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--upload-pack={serve}")
         strict = ("-c", "fetch.fsckObjects=true", "-c", "protocol.version=2")
-        self.mirror.git(*strict, "fetch", *options, str(self.cell.cwd / ".git"), *refspecs)
+        self.mirror.git(*strict, "fetch", *options, str(self.cell.cwd), *refspecs)
 
 
 def setup_hash(repo: Repo) -> str:

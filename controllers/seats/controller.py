@@ -12,7 +12,7 @@ from controllers.seats.drivers import DRIVERS, VENDORS
 from controllers.seats.holder.client import Holder
 from controllers.seats.plan import FAILURES_BEFORE_GIVING_UP, Step, Verb, plan
 from controllers.seats.situation import Situation, observe
-from controllers.seats.tokens import Tokens
+from controllers.host.tokens import Tokens
 from schemas.controller import Again
 from schemas.records import Job, Launch, Turn
 from schemas.seat import Seat
@@ -29,7 +29,7 @@ class Seats:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.store = context.store
-        self._tokens = Tokens.load(context.home)
+        self._tokens = context.cells.tokens
         self._watchers: dict[str, threading.Thread] = {}
 
     def keys(self) -> Iterable[str]:
@@ -143,7 +143,7 @@ class Seats:
     def _save(self, at: Situation, turn: Turn) -> str | None:
         """Commit the turn's files and copy them to the mirror. None if the clone is ruined."""
         assert at.item
-        clone = Clone.of(self.context, turn.seat, turn.repo)
+        clone = Clone.of(self.context, at.seat, turn.repo)
         try:
             clone.gather(at.item)
         except GitError as error:
@@ -170,7 +170,7 @@ class Seats:
         desk, saved = Desk(self.context.home, at.seat.name), []
         self.context.jobs.cancel(f"clone/{at.seat.name}")
         for repo in desk.cloned_repos():
-            clone = Clone.of(self.context, at.seat.name, repo)
+            clone = Clone.of(self.context, at.seat, repo)
             with suppress(GitError):  # What cannot be committed is still parked.
                 clone.commit("Save uncommitted files")
             if clone.is_intact() and (refs := clone.save_commits()):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from controllers.host.environment import Quarters
 from controllers.seats.holder.client import Holder
-from controllers.seats.tokens import Tokens
+from controllers.host.tokens import Tokens
 from state.home import Home
 
 PARKED_SECONDS = 30 * 24 * 3600

@@ -7,6 +7,7 @@ from controllers.seats.desk import Desk
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.request import launch_request
 from schemas.account import Account
+from schemas.policy import PolicySpec
 from schemas.records import Launch
 from schemas.repo import Repo, RepoStatus
 from schemas.seat import Seat
@@ -19,11 +20,11 @@ def repo_at_hand(db: Reader, seat: Seat) -> str:
     return launch.repo if launch and launch.repo in seat.spec.repos else seat.spec.repos[0]
 
 
-def fingerprint(context: Context, seat: Seat, repo: Repo, account: Account | None) -> str:
+def fingerprint(context: Context, seat: Seat, repo: Repo, account: Account | None, policy: PolicySpec) -> str:
     """A seat restarts exactly when this changes. What has been fetched plays no part."""
     if seat.spec.account_name and not account:
         account = objects.implicit_account(seat.spec.agent)
-    request = launch_request(context, seat, repo.but(status=RepoStatus()), account)
+    request = launch_request(context, seat, repo.but(status=RepoStatus()), account, policy)
     return DRIVERS[seat.spec.agent].plan(request).hash + setup_hash(repo)
 
 
@@ -31,7 +32,7 @@ def unlanded(context: Context, db: Reader, seat: Seat) -> tuple[int, bool]:
     """How many of its commits the base lacks, and whether it has uncommitted files."""
     commits, dirty = 0, False
     for name in Desk(context.home, seat.name).cloned_repos():
-        clone, repo = Clone.of(context, seat.name, name), db.get(Repo, name)
+        clone, repo = Clone.of(context, seat, name), db.get(Repo, name)
         try:
             commits += len(clone.commits_beyond(repo.status.head if repo else None))
             dirty |= clone.is_dirty()

@@ -2,18 +2,23 @@
 
 import json
 import secrets
+import shutil
 import uuid
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from controllers.host import process
+from controllers.host.sandbox.allowance import Allowance
+from controllers.host.sandbox.terms import with_keychain
+from controllers.host.spawn import Command
+from controllers.seats.request import RELAY
 from controllers.seats import brief
 from controllers.seats.accounts import read_key
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import HolderError
 from controllers.seats.situation import Situation, failure_inputs, last_lines
-from controllers.seats.tokens import Tokens
+from controllers.host.tokens import Tokens
 from schemas.backoff import failed_again
 from schemas.controller import Transient
 from schemas.records import Launch, Turn
@@ -24,6 +29,8 @@ from state.records import Txn
 from state.redact import redact
 
 STOP_GRACE_SECONDS = 5
+# How bubblewrap and shells report a child's death by SIGHUP, SIGKILL or SIGTERM.
+_KILLED = (129, 137, 143)
 # An agent that dies after this long was healthy, and its earlier failures are forgotten.
 HEALTHY_SECONDS = 600
 
@@ -31,7 +38,7 @@ HEALTHY_SECONDS = 600
 def launch(at: Situation, tokens: Tokens) -> None:
     assert at.repo
     store, before = at.context.store, at.seen.launch
-    template = at.launch_request()
+    template, policy = at.launch_request(), at.tenant.policy
     request, transcript, how = _this_launch(at, template)
     plan = at.driver.plan(request)
     record = Launch(
@@ -42,6 +49,8 @@ def launch(at: Situation, tokens: Tokens) -> None:
         plan_hash=at.driver.plan(template).hash,
         started_at=at.context.now(),
         session=request.session,
+        policy=policy,
+        policy_hash=policy.sha256,
         transcript=transcript,
         # There is no session to prove: it holds the launch's token, and that is all it can be.
         proved=not at.driver.converses,
@@ -54,9 +63,9 @@ def launch(at: Situation, tokens: Tokens) -> None:
         _write_files(request.folder, plan)
         at.clone.desk.lend_keychain(at.context.operator.home)
         at.driver.prepare(request, env)
-        command = replace(at.clone.cell, env=env).confine(*plan.argv)
+        command = _confined(at, plan, env)
         pid = at.holder.launch(record.id, command.argv, command.env, command.cwd)
-    except (OSError, ValueError, HolderError) as error:
+    except (OSError, ValueError, HolderError, Transient) as error:
         if at.holder.observe()[0] == "unknown":
             raise
         store.write(_never_started, at, record, before, f"it could not be launched: {error}")
@@ -88,8 +97,8 @@ def settle(at: Situation) -> None:
         store.write(_ended, at, record, why, f"{why}:\n{last_lines(output)}")
         return
     result = brief.result_of(output)
-    if code and code < 0:
-        result, output = "interrupted", f"the command was killed by signal {-code}"
+    if code and (code < 0 or code in _KILLED):
+        result, output = "interrupted", f"the command was killed by signal {abs(code) % 128}"
     elif code and result != "fail":
         # Success is believed only from a program that ran to a clean end.
         result, output = "none", f"{output}\n(the command exited {code})"
@@ -105,7 +114,7 @@ def count_failure(txn: Txn, at: Situation, cause: str, afresh: bool = False) -> 
     seat = txn.get(Seat, at.seat.name)
     if seat and at.repo:
         before = None if afresh else seat.status.backoffs.get(at.repo.name)
-        backoff = failed_again(before, failure_inputs(at.seat, at.repo, at.account), cause, txn.now)
+        backoff = failed_again(before, failure_inputs(txn, at.seat, at.repo), cause, txn.now)
         txn.put(seat.with_status(backoffs=seat.status.backoffs | {at.repo.name: backoff}))
         audit.record(txn, "yard", "seat.failed", seat.ref, cause)
 
@@ -131,12 +140,25 @@ def _this_launch(at: Situation, request: LaunchRequest) -> tuple[LaunchRequest, 
     return resumed, before.transcript, f"resuming {before.session}"
 
 
+def _confined(at: Situation, plan: LaunchPlan, env: dict[str, str]) -> Command:
+    clone, program = at.clone, plan.argv[0]
+    if not shutil.which(clone.cell.cwd / program if "/" in program else program, path=env["PATH"]):
+        raise ValueError(f"{program} was not found, or is not executable")
+    of_seat = Allowance(sockets=(at.context.home.seat_socket,), terminal=True)
+    of_seat = of_seat.plus("read", clone.desk.launch_folder, RELAY).joined(plan.needs)
+    cell = replace(clone.cell, env=env).able_to_run(*plan.argv)
+    # The agent runs the Repo's commands too.
+    for script in at.repo.spec.scripts if at.repo else ():
+        cell = cell.able_to_run("bash", "-c", script)
+    return cell.allowing(lambda it: it.joined(with_keychain(of_seat, at.context.operator))).confine(*plan.argv)
+
+
 def _write_files(folder: Path, plan: LaunchPlan) -> None:
     folder.mkdir(exist_ok=True)
     for name, text in plan.files.items():
         write_private(folder / name, text)
     # For the record only: nothing reads it back.
-    write_private(folder / "plan.json", redact(json.dumps(asdict(plan), indent=2)))
+    write_private(folder / "plan.json", redact(json.dumps(asdict(plan), indent=2, default=str)))
 
 
 def _begin(txn: Txn, record: Launch, turn: Turn | None, how: str) -> None:

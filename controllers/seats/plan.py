@@ -17,6 +17,7 @@ MAX_PRESSES = 3
 LOST_STOP_SECONDS = 5
 FRESH_BASE_SECONDS = 3
 FAILURES_BEFORE_GIVING_UP = 3
+NO_SANDBOX = "NoSandbox"
 
 
 class Verb(Enum):
@@ -179,7 +180,8 @@ def _prompt(seen: Seen, turn: Turn, now: float) -> Step:
 def _get_ready(seen: Seen, now: float) -> Step | None:
     """The next step towards an agent that could take a prompt. None once there is one."""
     if seen.lacking:
-        return Step(Verb.WAIT, seen.lacking)
+        # Nothing in the store changes when a package is installed.
+        return Step(Verb.WAIT, seen.lacking, 15 if seen.lacking.reason == NO_SANDBOX else None)
     if seen.trouble and seen.trouble.wait_seconds:
         report = Report("Reconciling", "Failing", seen.trouble.cause)
         return Step(Verb.WAIT, report, seen.trouble.wait_seconds)

@@ -6,25 +6,27 @@ import sys
 from pathlib import Path
 
 from controllers.context import Context
+from controllers.host.sandbox.confinement import PYTHON
 from controllers.seats import brief, guidance
 from controllers.seats.clone import Clone
 from controllers.seats.drivers.protocol import LaunchRequest, SignIn
 from schemas import durations
 from schemas.account import Account
+from schemas.policy import PolicySpec
 from schemas.repo import Repo
 from schemas.seat import Seat
 
-HOOK = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("relay.py"))])
+RELAY = Path(__file__).with_name("relay.py")
+HOOK = shlex.join([*PYTHON, str(RELAY)])
 SHELL_TIMEOUT_SECONDS = 1800
 # The gate reads commands as bash does, and macOS would otherwise give the agent zsh.
 _SHELL = shutil.which("bash") or "/bin/bash"
 
 
 def launch_request(
-    context: Context, seat: Seat, repo: Repo, account: Account | None
-) -> LaunchRequest:
+    context: Context, seat: Seat, repo: Repo, account: Account | None, policy: PolicySpec) -> LaunchRequest:
     """Everything about a launch but which one it is."""
-    clone = Clone.of(context, seat.name, repo.name, repo.spec)
+    clone = Clone.of(context, seat, repo.name, repo.spec)
     advice = (
         brief.standing_orders(seat, repo),
         seat.spec.guidance.strip(),
@@ -38,6 +40,8 @@ def launch_request(
         **seat.spec.env,
         "SHELL": _SHELL,
         "YARD_SEAT": seat.name,
+        # Part of the plan, so that a change of Policy restarts the seat at the end of its turn.
+        "YARD_POLICY": policy.sha256,
         "YARD_SOCKET": str(context.home.seat_socket),
     }
     timeouts = [durations.seconds(check.timeout) for check in repo.spec.checks]

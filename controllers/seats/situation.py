@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 from controllers.context import Context
 from controllers.host import process
+from controllers.host.cells import Tenant
 from controllers.seats.clone import Clone
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import Driver, LaunchRequest
 from controllers.seats.holder.client import Holder, Terminal
-from controllers.seats.plan import Seen, Trouble
+from controllers.seats.plan import NO_SANDBOX, Seen, Trouble
 from controllers.seats.request import launch_request
 from schemas.account import Account
 from schemas.host import LOCAL, Host
@@ -19,7 +20,7 @@ from schemas.records import Launch, Refresh, Turn
 from schemas.repo import Repo
 from schemas.seat import Seat
 from schemas.work import State, Work
-from state import holds, queue, turns
+from state import grants, holds, queue, turns
 from state.records import Reader
 
 
@@ -43,17 +44,25 @@ class Situation:
         return DRIVERS[self.seat.spec.agent]
 
     @property
+    def tenant(self) -> Tenant:
+        repo = self.repo.name if self.repo else ""
+        return self.context.tenant(self.seat.ref, repo, self.seat.spec.policy)
+
+    @property
     def clone(self) -> Clone:
         assert self.repo
-        return Clone.of(self.context, self.seat.name, self.repo.name, self.repo.spec)
+        return Clone.of(self.context, self.seat, self.repo.name, self.repo.spec)
 
     def launch_request(self) -> LaunchRequest:
         assert self.repo
-        return launch_request(self.context, self.seat, self.repo, self.account)
+        return launch_request(self.context, self.seat, self.repo, self.account, self.tenant.policy)
 
 
-def failure_inputs(seat: Seat, repo: Repo, account: Account | None) -> str:
-    return " ".join(it.revision for it in (seat, repo, account) if it)
+def failure_inputs(db: Reader, seat: Seat, repo: Repo) -> str:
+    """When any of this changes, such as by a host being approved, a failure is tried anew at once."""
+    account, policy = db.get(Account, seat.spec.account_name or ""), db.get(Policy, seat.spec.policy or "")
+    revisions = (it.revision for it in (seat, repo, account, policy) if it)
+    return grants.digest(*revisions, *grants.within(db, repo.ref))[:16]
 
 
 def observe(context: Context, name: str, holder: Holder) -> Situation | None:
@@ -66,7 +75,7 @@ def observe(context: Context, name: str, holder: Holder) -> Situation | None:
         launch, turn = db.get(Launch, name), db.get(Turn, name)
         account = db.get(Account, seat.spec.account_name or "")
         repos = [r for n in seat.spec.repos if (r := db.get(Repo, n)) and r.tip and not r.deleting]
-        troubles = {repo.name: _trouble(seat, repo, account, now) for repo in repos}
+        troubles = {repo.name: _trouble(db, seat, repo, now) for repo in repos}
         workable = [n for n, trouble in troubles.items() if not (trouble and trouble.wait_seconds)]
         repo = db.get(Repo, turn.repo) if turn else _to_sit_in(repos, workable, launch)
         item = db.get(Work, turn.work) if turn else None
@@ -93,6 +102,8 @@ def observe(context: Context, name: str, holder: Holder) -> Situation | None:
 def _with_host_evidence(situation: Situation, holder: Evidence) -> Seen:
     seen, terminal, repo = situation.seen, situation.terminal, situation.repo
     seen = replace(seen, holder=holder, agent=_agent_evidence(holder, terminal, seen.launch))
+    if not (seen.lacking or seen.hold) and (problem := situation.context.cells.problem(situation.tenant)):
+        seen = replace(seen, lacking=Report("Reconciling", NO_SANDBOX, problem))
     if repo:
         seen = replace(seen, clone_ready=situation.clone.is_ready(repo))
     if not (terminal and seen.launch and seen.agent == "present"):
@@ -129,11 +140,11 @@ def _to_sit_in(repos: list[Repo], workable: list[str], launch: Launch | None) ->
     return max(repos, key=preference, default=None)
 
 
-def _trouble(seat: Seat, repo: Repo, account: Account | None, now: float) -> Trouble | None:
-    backoff, inputs = seat.status.backoffs.get(repo.name), failure_inputs(seat, repo, account)
-    if not backoff or backoff.inputs != inputs:
+def _trouble(db: Reader, seat: Seat, repo: Repo, now: float) -> Trouble | None:
+    backoff = seat.status.backoffs.get(repo.name)
+    if not backoff or backoff.inputs != failure_inputs(db, seat, repo):
         return None
-    return Trouble(backoff.cause, backoff.failures, backoff.remaining(inputs, now))
+    return Trouble(backoff.cause, backoff.failures, backoff.remaining(backoff.inputs, now))
 
 
 def _on_offer(seat: Seat, turn: Turn, item: Work) -> bool:

@@ -133,11 +133,11 @@ def _record(txn: Txn, change: Change, verdict: Verdict) -> None:
             item = item.with_condition("Verified", True, "ChecksPassed", "", txn.now)
             item = item.with_condition("Landed", False, "NoChange", message, txn.now)
             work.complete(txn, item, "NoChange", message)
-        case Admitted(base, concerns, failure):
+        case Admitted(base, concerns, isolation, failure):
             txn.put(change.but(base=base, concerns=concerns))
             refreshes.request(txn, change.repo)
             reason = work.TESTS_CHANGED if failure else "ChecksPassed"
             item = item.with_condition("Verified", not failure, reason, change.head, txn.now)
-            item = item.with_status(last_failure=failure or "", base=base)
-            audit.record(txn, "yard", "work.checked", item.ref, f"{reason} at {change.head}")
+            item = item.with_status(last_failure=failure or "", base=base, isolation=isolation)
+            audit.record(txn, "yard", "work.checked", item.ref, f"{reason} at {change.head}, isolation {isolation}")
             work.move(txn, item, Command.BLOCK, reason=reason if failure else work.LANDING)

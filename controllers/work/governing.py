@@ -14,20 +14,22 @@ from state.records import Reader
 
 def concerns(db: Reader, mirror: Mirror, repo: Repo, base: str, head: str) -> tuple[str, ...]:
     changed = mirror.changed(base, head)
-    found = {*_known(db, mirror, repo, changed), *_look_like_specs(mirror, base, head, changed)}
+    found = {*_known(db, mirror, repo, base, changed), *_look_like_specs(mirror, base, head, changed)}
     return tuple(f"{path}: changes the specs that govern agents" for path in sorted(found))
 
 
-def _known(db: Reader, mirror: Mirror, repo: Repo, changed: list[str]) -> Iterator[str]:
+def _known(db: Reader, mirror: Mirror, repo: Repo, base: str, changed: list[str]) -> Iterator[str]:
     """Files that stored specs came from, and the folders that new ones would be read from."""
     roots = [it.spec.path for it in db.all(Source) if _is_same_repository(mirror, repo, it)]
     checkout = f"{repo.spec.url.removeprefix('file://').removesuffix('/.git')}/"
     # A Source's files are named from the top of its repository, and others by their whole path.
     files = {
-        file.removeprefix(checkout).casefold()
+        file.removeprefix(checkout)
         for file in objects.spec_files(db)
         if file.startswith(checkout) or (roots and not file.startswith("/"))
     }
+    links = mirror.links(base) if files else {}
+    files = {hop.casefold() for file in files for hop in _hops(file, links)}
     folders = {posixpath.dirname(file) for file in files if is_spec(posixpath.basename(file))}
     for path in changed:
         folded = path.casefold()
@@ -39,6 +41,16 @@ def _known(db: Reader, mirror: Mirror, repo: Repo, changed: list[str]) -> Iterat
         beside = could_be_read and any(f and folded.startswith(f"{f}/") for f in folders)
         if folded in files or in_source or beside:
             yield path
+
+
+def _hops(path: str, links: dict[str, str], depth: int = 0) -> Iterator[str]:
+    """The path and, if links lie on the way, each of them and where they lead."""
+    yield path
+    link = next((it for it in links if f"{path}/".startswith(f"{it}/")), None)
+    if link and depth < 16:
+        yield link
+        target = posixpath.join(posixpath.dirname(link), links[link]) + path.removeprefix(link)
+        yield from _hops(posixpath.normpath(target), links, depth + 1)
 
 
 def _look_like_specs(mirror: Mirror, base: str, head: str, changed: list[str]) -> Iterator[str]:

@@ -14,6 +14,7 @@ class Evidence:
     """The checks on the tree as it was handed in, its own tests included."""
     guarded: Job | None
     """The checks on that tree with the base's tests. None until `own` has passed."""
+    isolation: str
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Unchanged:
 class Admitted:
     base: str
     concerns: tuple[str, ...]
+    isolation: str
     failure: str | None = None
     """How it fares against the base's tests, when that is badly. A person must then decide."""
 
@@ -56,10 +58,10 @@ def judge(evidence: Evidence, may_challenge: bool) -> Verdict | None:
     if not (guarded and guarded.finished):
         return None
     if guarded.state == "passed":
-        return Unchanged() if evidence.is_empty else Admitted(evidence.base, evidence.concerns)
+        return Unchanged() if evidence.is_empty else Admitted(evidence.base, evidence.concerns, evidence.isolation)
     # Nothing mechanical tells gutted tests from an honest change of behaviour. The agent gets one
     # chance to think again, and then a person looks.
     if may_challenge:
         return Refused("TestsChanged", f"{CHALLENGE}\n\n{guarded.output}", challenges=True)
     concerns = (*evidence.concerns, "fails against the tests as the base has them")
-    return Admitted(evidence.base, concerns, guarded.output)
+    return Admitted(evidence.base, concerns, evidence.isolation, guarded.output)

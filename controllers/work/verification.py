@@ -1,5 +1,6 @@
 """Gathering evidence about a change. Nothing here is read from a seat's clone."""
 
+import re
 from functools import lru_cache
 
 from controllers.context import Context
@@ -10,6 +11,7 @@ from controllers.work.verdict import Evidence, Refused, Unverifiable
 from schemas.errors import Refusal
 from schemas.records import Change, Job
 from schemas.repo import CHECKS_FILE, Check, Repo
+from state import redact
 
 # The last line of a conflict that yard's own merge left for the author.
 _CONFLICT_MARKER = "^>>>>>>> [0-9a-f]{7,}( |$)"
@@ -50,14 +52,16 @@ def gather(
     if not of_head:
         return Refused("BadChecks", f"The change leaves no checks; put {CHECKS_FILE} back.")
 
+    tenant = context.tenant(repo.ref, repo.name, change.policy)
+
     def run(commit: str, declared: tuple[Check, ...]) -> Job:
         wanted = checks.relevant(declared, changed)
-        return context.checker.ensure(repo, commit, wanted, base, pool=f"verify/{repo.name}")
+        return context.checker.ensure(tenant, repo, commit, wanted, base, pool=f"verify/{repo.name}")
 
     concerns, with_base_tests = _guard(mirror, base, head, repo.spec.protected, of_base)
     own = run(head, of_head)
     guarded = run(with_base_tests, of_base) if own.state == "passed" else None
-    return Evidence(base, not changed, concerns, own, guarded)
+    return Evidence(base, not changed, concerns, own, guarded, tenant.isolation)
 
 
 @lru_cache(maxsize=128)
@@ -83,7 +87,21 @@ def _guard(
         protected,
         declared,
     )
+    concerns = (*review.concerns, *_credentials(mirror, base, head))
     if not review.from_base:
-        return review.concerns, head
+        return concerns, head
     tree = mirror.restoring(head, base, review.from_base)
-    return review.concerns, mirror.commit(tree, (head,), "Take the tests from the base", when=0)
+    return concerns, mirror.commit(tree, (head,), "Take the tests from the base", when=0)
+
+
+def _credentials(mirror: Mirror, base: str, head: str) -> list[str]:
+    """Every commit is pushed, so one that a later commit took back counts too."""
+    options = ("--patch", "--cc", "--text", "--unified=0", "--no-ext-diff", "--no-textconv", "--dst-prefix=b/")
+    log = mirror.git("log", *options, "--format=%n+++ b/a commit message%n%w(0,1,1)%B", f"{base}..{head}")
+    _, *parts = re.split(r"(?m)^\+\+\+ \"?b/(.*)$", log)
+    places = []
+    for place, section in zip(parts[::2], parts[1::2], strict=True):
+        added = "\n".join(line[1:] for line in section.split("\n") if line.startswith(("+", " ")))
+        if redact.has_credential(added):
+            places.append(place.strip())
+    return [f"{place}: adds what looks like a credential" for place in dict.fromkeys(places)]

@@ -10,7 +10,7 @@ from controllers.seats.desk import Desk
 from controllers.seats.drivers import VENDORS
 from controllers.seats.drivers.protocol import SignIn
 from controllers.seats.holder.client import HolderError
-from controllers.seats.tokens import Tokens
+from controllers.host.tokens import Tokens
 from reconciler.api import lookup
 from schemas.account import Account
 from schemas.api import AuditCheck, LoginCommand, Logs, Named, Nothing
@@ -22,7 +22,7 @@ from state.redact import redact
 def logs(context: Context, request: Named) -> Logs:
     """What a seat's terminal has shown, which only its holder remembers."""
     with suppress(HolderError):
-        holder = Desk(context.home, lookup.split(request["ref"])[1]).holder(Tokens.load(context.home))
+        holder = Desk(context.home, lookup.split(request["ref"])[1]).holder(context.cells.tokens)
         return Logs(text=redact(holder.text()))
     return Logs(text="")
 

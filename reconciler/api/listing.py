@@ -34,13 +34,14 @@ def watch(context: Context, request: WatchRequest) -> Happenings:
         seq, changes = db.version, objects.changed_since(db, kind, request["since"])
     items = [
         Happening(
+            selected=selects(it.metadata.labels),
             type=type,
             seq=version,
             object=it.model_dump(mode="json", exclude_none=True),
             row=row(it, context.now()),
         )
         for version, type, it in changes
-        if selects(it.metadata.labels) and it.name in (request["names"] or [it.name])
+        if it.name in (request["names"] or [it.name])
     ]
     return Happenings(items=items, seq=seq, final=bool(changes) or request["since"] is None)
 

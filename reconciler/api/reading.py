@@ -31,7 +31,7 @@ MAX_TROUBLES = 20
 def status(context: Context, request: Nothing) -> Status:
     with context.store.read() as db:
         questions = db.all(Decision, order="born")
-        asked = {decision.subject for decision in questions}
+        asked = {decision.about or decision.subject for decision in questions}
         stuck = [
             item
             for state in (State.RUNNING, State.BLOCKED)
@@ -53,7 +53,7 @@ def status(context: Context, request: Nothing) -> Status:
 def describe(context: Context, request: Named) -> Description:
     with context.store.read() as db:
         it = lookup.existing(db, request["ref"])
-        decision = db.get(Decision, it.ref)
+        decision = next(iter(decisions.pending(db, it.ref)), None)
         return Description(
             object=it.model_dump(mode="json", exclude_none=True),
             waitingFor=waiting.for_a_seat(db, it) if isinstance(it, Work) else None,

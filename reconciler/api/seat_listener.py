@@ -1,4 +1,4 @@
-"""The seats' Unix socket. It answers hooks and nothing else, so no seat can reach the API."""
+"""The seats' Unix socket. It answers hooks and proxies, and is no way to the API."""
 
 import logging
 import socket
@@ -8,7 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from controllers.host import frames
-from controllers.seats.hooks import Hooks, Refused
+from controllers.seats.hooks import Hooks
+from controllers.seats.network import Network
+from controllers.seats.admission import Refused
+from controllers.context import Context
 
 READ_TIMEOUT_SECONDS = 10
 MAX_AT_ONCE = 256
@@ -18,10 +21,12 @@ log = logging.getLogger(__name__)
 
 
 class SeatListener:
-    def __init__(self, path: Path, hooks: Hooks) -> None:
+    def __init__(self, path: Path, context: Context, operator_port: int) -> None:
         self._path = path
-        self._hooks = hooks
+        self._hooks = Hooks(context)
+        self._network = Network(context, operator_port)
         self._room = threading.Semaphore(MAX_AT_ONCE)
+        path.parent.mkdir(exist_ok=True)
         path.unlink(missing_ok=True)
         self._socket = socket.create_server(str(path), family=socket.AF_UNIX, backlog=MAX_AT_ONCE)
 
@@ -51,6 +56,8 @@ class SeatListener:
         """The hook's exit code, then what it prints."""
         token, _, payload = request.partition(b"\n")
         try:
+            if token.startswith(b"connect "):
+                return ALLOWED + self._network.admit(token[8:].decode(), payload.decode()).encode()
             return ALLOWED + self._hooks.answer(token.decode(), payload).encode()
         except Refused as refused:
             why = str(refused)

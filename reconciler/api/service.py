@@ -42,6 +42,7 @@ _ROUTES = dict(
         _route(api.APPLY, writing.apply),
         _route(api.DELETE, writing.delete),
         _route(api.ADD_WORK, writing.add_work),
+        _route(api.QUESTIONS, decisions.waiting),
         _route(api.REVIEW, decisions.review),
         _route(api.ANSWER, decisions.answer),
         _route(api.LOGS, hosts.logs),

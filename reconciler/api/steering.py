@@ -31,14 +31,17 @@ def suspend(context: Context, request: SuspendRequest) -> Named:
         elif txn.get(Hold, hold.key):
             txn.delete(Hold, hold.key)
             audit.record(txn, person, "spec.resumed", it.ref)
-        elif isinstance(it, Source) and it.spec.suspend:
-            raise refusal(f"{it.ref} is suspended by its spec", "remove `suspend: true` from it")
         if isinstance(it, Source):
             # Edits made while it was suspended are undone, even if no commit has come since.
             txn.put(it.with_status(applied_under=""))
         return it.ref
 
-    return Named(ref=context.store.write(write))
+    ref = context.store.write(write)
+    with context.store.read() as db:
+        it = lookup.existing(db, ref)
+    if not request["suspend"] and isinstance(it, Source) and it.spec.suspend:
+        raise refusal(f"{ref} is still suspended by its spec", "remove `suspend: true` from it")
+    return Named(ref=ref)
 
 
 def sync(context: Context, request: Named) -> Ticket:

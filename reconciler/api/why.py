@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from controllers.context import Context
 from controllers.seats.controller import Seats
 from controllers.seats.plan import plan
-from reconciler.api import lookup, waiting
+from reconciler.api import decisions, lookup, waiting
 from schemas.account import Account
 from schemas.api import Named, Why
 from schemas.base import rfc3339
@@ -17,7 +17,7 @@ from schemas.repo import Repo
 from schemas.seat import Seat
 from schemas.source import Source
 from schemas.work import Work
-from state import holds, queue
+from state import changes, holds, queue
 from state.records import Reader
 
 # By a condition's reason: what the object waits for, and the command that would move it on.
@@ -29,6 +29,7 @@ _WAYS_ON = {
     "WaitingForRepo": ("its repository to be fetched", "yard why repo/{repo}"),
     "Unreachable": ("the remote to answer", "yard describe repo/{repo}"),
     "NoChecks": ("checks to be declared", "yard explain repo.spec.checks"),
+    "NoSandbox": ("a sandbox that works", "yard describe {ref}"),
     "OverCapacity": ("room on the host", "yard describe host/local"),
     "Failing": ("its next try", "yard logs {ref}"),
     "Dialog": ("an answer on its screen", "yard logs {ref}"),
@@ -52,13 +53,15 @@ _WAYS_ON = {
 def why(context: Context, request: Named) -> Why:
     with context.store.read() as db:
         it = lookup.existing(db, request["ref"])
-        evidence, decision = list(_stored_evidence(db, it)), db.get(Decision, it.ref)
+        evidence, decision = list(_stored_evidence(db, it)), next(iter(decisions.pending(db, it.ref)), None)
         telling = _most_telling(it)
         reason = "Terminating" if it.deleting else telling.reason if telling else ""
         waits_for, command = _WAYS_ON.get(reason, (None, None))
         command = command and command.format_map(_names(db, it))
-        if decision:
-            waits_for, command = f"a person: {decision.question}", f"yard approve {it.ref}"
+        if isinstance(it, Source) and it.status.suspended_by == ("spec",):
+            waits_for, command = "`suspend: true` to be taken out of its spec", None
+        elif decision:
+            waits_for, command = f"a person: {decision.question}", f"yard approve {decision.subject}"
         elif isinstance(it, Work) and (no_seat := waiting.for_a_seat(db, it)):
             waits_for, command = no_seat, "yard get seats -o wide"
         elif isinstance(it, Crew) and not it.deleting and (seat := _first_unready(db, it)):
@@ -96,7 +99,7 @@ def _stored_evidence(db: Reader, it: Object) -> Iterator[str]:
                 f"its turn on {t.holder} is {t.phase}" for t in queue.turns_about(db, it.name)
             )
             if change := db.get(Change, it.name):
-                yield f"commit {change.head}, approved by {change.approved_by or 'nobody'}"
+                yield f"commit {change.head}, approved by {changes.approver(db, change) or 'nobody'}"
                 yield from change.concerns
             if status.last_failure:
                 yield f"last failure: {status.last_failure}"

@@ -5,13 +5,14 @@ import re
 import secrets
 import unicodedata
 from dataclasses import replace
+from pathlib import Path
 
 from controllers.context import Context
 from reconciler.api import lookup
 from reconciler.specs import consequences, drift, force, load, plan
 from reconciler.specs.load import Specs
 from reconciler.specs.ownership import Claimant
-from reconciler.specs.places import OnDisk
+from reconciler.specs.places import InRepository, OnDisk, Place
 from reconciler.specs.plan import NOTHING_APPLIED, Plan
 from schemas.api import AddWorkRequest, Applied, ApplyRequest, DeleteRequest, Diff, DiffRequest
 from schemas.errors import Problem, Refusal, refusal
@@ -51,7 +52,10 @@ def diff(context: Context, request: DiffRequest) -> Diff:
             )
             foreseen.append({"ref": "prune", "text": f"{mass}, so {way}", "loosens": True})
         drifted = drift.of(context, db, planned)
-    return Diff(**_told(planned, with_fields=True), consequences=foreseen, drift=drifted)
+    told = _told(planned, with_fields=True)
+    # A Source takes no digest.
+    told["digest"] = "" if source else told["digest"]
+    return Diff(**told, consequences=foreseen, drift=drifted)
 
 
 def apply(context: Context, request: ApplyRequest) -> Applied:
@@ -102,7 +106,13 @@ def add_work(context: Context, request: AddWorkRequest) -> Applied:
 
 def _specs(context: Context, request: ApplyRequest, source: Source | None = None) -> Specs:
     host = (request.get("host") or context.home.host_name()).lower()
-    return load.from_files(request["files"], host, shared=source is not None and source.spec.shared)
+    if not source:
+        return load.from_files(request["files"], host)
+
+    def place(folder: str, path: str) -> Place:
+        return InRepository.previewing(source.spec.url, Path(path or f"{folder}/-"), context.home.programs)
+
+    return load.from_files(request["files"], host, source.spec.shared, place)
 
 
 def _source_named(db: Reader, name: str | None) -> Source | None:

@@ -22,7 +22,7 @@ COMMANDS = {
         "viewing": ("status", "get", "describe", "why"),
         "history": ("events", "logs", "history"),
         "waiting": ("wait",),
-        "deciding": ("approve", "deny"),
+        "deciding": ("approvals", "approve", "deny"),
         "host": ("account", "audit"),
         "demo": ("demo",),
     }.items()

@@ -33,14 +33,15 @@ def init(filename: str | None, tries: bool, force: bool, format: str) -> None:
         raise refusal(
             f"{shown} already exists", "pass --force to replace it, or -f for another file"
         )
-    failure = None
+    trial = None
     if tries and found.recipe:
         output.say(f"Trying the checks once, on a fresh checkout of {found.branch}…")
-        failure = project.try_out(found)
+        trial = project.try_out(found)
+    failure = trial.failure if trial else None
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text.starter(found, path.parent, tries, failure), encoding="utf-8")
+    path.write_text(text.starter(found, path.parent, trial), encoding="utf-8")
     if format == "json":
-        passed = failure is None if tries and found.recipe else None
+        passed = failure is None if trial else None
         output.show_json({"file": str(path), "checksPassed": passed, "failure": failure})
         return
     if failure:

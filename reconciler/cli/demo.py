@@ -34,7 +34,7 @@ def demo(agent: str | None, format: str) -> int:
             name = event["subject"].removeprefix("work/")
             click.echo(f"{clock}  {name:<14} {output.styled(text, fg=colour)}")
 
-    items, log = show.run(agent, tell)
+    items, log = show.run(agent, tell, lambda text: output.say(text, fg="yellow"))
     landed = sum("landedCommit" in item["status"] for item in items)
     if format == "json":
         output.show_json({"items": items})

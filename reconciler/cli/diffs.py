@@ -37,10 +37,11 @@ def show(diff: Diff) -> None:
     if diff["drift"]:
         output.show(f"\n{_DRIFT}", bold=True)
         output.show(output.indented("\n".join(_drift(diff)), 2))
+    digest = diff["digest"] and f" Digest: {diff['digest']}"
     if changed(diff):
-        output.show(f"\n{_summary(diff)}. Digest: {diff['digest']}")
+        output.show(f"\n{_summary(diff)}.{digest}")
     else:
-        output.say(f"No differences. Digest: {diff['digest']}")
+        output.say(f"No differences.{digest}")
 
 
 def show_markdown(diff: Diff) -> None:
@@ -62,7 +63,8 @@ def show_markdown(diff: Diff) -> None:
         parts += ["**Changes**", _fenced(lines, MAX_MARKDOWN_FIELD_CHARACTERS)]
     if diff["drift"]:
         parts += [f"**{_DRIFT}**", _fenced(list(_drift(diff)), MAX_MARKDOWN_LIST_CHARACTERS)]
-    parts.append(f"To apply exactly this, pass `--expect {diff['digest']}`.")
+    if diff["digest"]:
+        parts.append(f"To apply exactly this, pass `--expect {diff['digest']}`.")
     output.show("\n\n".join(parts))
 
 

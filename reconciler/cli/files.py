@@ -19,20 +19,17 @@ def option(required: bool = True) -> Callable[[Function], Function]:
 
 
 def read(paths: Sequence[str]) -> list[SpecFile]:
-    files, problems, seen = [], [], set()
-    for path in expand(paths):
-        if (real := os.path.realpath(path)) not in seen:
-            seen.add(real)
-            try:
-                files.append(_read(path))
-            except OSError as error:
-                fix = "check the path and its permissions"
-                problems.append(Problem(f"cannot be read: {error.strerror}", fix, path))
-            except Refusal as unreadable:
-                problems += unreadable.problems
-    if problems:
-        raise Refusal(problems, "Nothing was applied.")
-    return files
+    return [_read_or_fault(path) for path in {os.path.realpath(it): it for it in expand(paths)}.values()]
+
+
+def _read_or_fault(path: str) -> SpecFile:
+    try:
+        return _read(path)
+    except OSError as error:
+        faults = [Problem(f"cannot be read: {error.strerror}", "check the path and its permissions", path)]
+    except Refusal as unreadable:
+        faults = unreadable.problems
+    return SpecFile(name=path, folder="/", text="", faults=[*faults])
 
 
 def expand(paths: Sequence[str]) -> Iterator[str]:

@@ -28,13 +28,14 @@ from state.home import write_private
 @click.option("--host", help="Name this host, as one of several that share the specs.")
 @click.option("--signer", "signers", multiple=True, help="Take only commits signed by this key.")
 @click.option("--take-over", is_flag=True, help="Take over objects applied from the command line.")
+@click.option("--replace", is_flag=True, help="Change the Source of this name, if there is one.")
 @waiting.timeout_option("5m")
 @output.formats()
 def bootstrap(
     url: str,
     name: str | None,
     host: str | None,
-    take_over: bool,
+    take_over: bool, replace: bool,
     timeout: float,
     format: str,
     **spec: object,
@@ -54,8 +55,12 @@ def bootstrap(
     file = SpecFile(name="", folder=str(Path.cwd()), text=json.dumps(document, ensure_ascii=False))
     client = Client()
     # A set of its own, so that `apply --prune` never takes it for a leftover.
-    request = api.ApplyRequest(files=[file], owner="bootstrap", takeOver=take_over)
-    client.call(api.PLAN(request))
+    request = api.ApplyRequest(files=[file], owner="bootstrap", takeOver=replace)
+    [planned] = client.call(api.DIFF({**request}))["items"]
+    if planned["action"] == "configured" and not replace:
+        changed = ", ".join(field["path"] for field in planned["fields"])
+        fix = "pass --name to add another Source, or --replace to change this one"
+        raise refusal(f"source/{name} exists, and this would change its {changed}", fix)
     if host:
         client.home.create()
         write_private(client.home.name_file, host)

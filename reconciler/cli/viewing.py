@@ -1,11 +1,13 @@
 """The commands that show how things stand."""
 
+from collections.abc import Iterator
+
 import click
 
 from reconciler.cli import deciding, history, output, waiting
 from reconciler.cli.client import Client
 from schemas import api
-from schemas.api import Description, ListRequest, Status
+from schemas.api import Description, Happening, ListRequest, Status
 
 _DAEMON_DOWN = "The daemon is not running, so this is what it last stored."
 
@@ -79,11 +81,11 @@ def get(
 def _watch(
     client: Client, request: ListRequest, since: int | None, format: str, hidden: tuple[str, ...]
 ) -> None:
-    table = output.LiveTable(hidden)
+    table, shown = output.LiveTable(hidden), set[str]()
     while True:
         if not (reply := client.hold(api.WATCH({**request, "since": since, "holdSeconds": 30}))):
             continue
-        since, items = reply["seq"], reply["items"]
+        since, items = reply["seq"], list(_in_view(reply["items"], shown))
         if format in ("text", "wide"):
             table.add([{"event": it["type"], **it["row"]} for it in items])
             continue
@@ -147,6 +149,18 @@ def why(name: tuple[str, ...], format: str) -> None:
         }.items():
             if text:
                 output.show(f"  {label:<11}{output.indented(text, 13).lstrip()}")
+
+
+def _in_view(happenings: list[Happening], shown: set[str]) -> Iterator[Happening]:
+    """An object that a change of labels takes out of the selection is, to the watcher, deleted."""
+    for it in happenings:
+        name = it["object"]["metadata"]["name"]
+        if it["selected"]:
+            shown.add(name)
+            yield it
+        elif name in shown:
+            shown.remove(name)
+            yield it | {"type": "DELETED"}
 
 
 def _show_status(found: Status) -> None:

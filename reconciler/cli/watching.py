@@ -14,6 +14,7 @@ from schemas.api import Applied, SpecFile
 from schemas.errors import Refusal
 
 QUIET_SECONDS = 0.3
+VANISHED_SECONDS = 4
 # A look now and then also catches what was saved between two watches.
 LOOK_ANYWAY_MS = 1000
 
@@ -24,9 +25,14 @@ def watch(paths: Sequence[str], apply: Callable[[list[SpecFile]], Applied]) -> N
     """Runs until interrupted. A save that is refused is told of, and changes nothing."""
     referred: set[str] = set()
     tried: Snapshot | None = None
+    told = None
     while True:
         now = _snapshot(paths, referred)
-        if now != tried and _is_finished(now, tried or {}, paths, referred):
+        doubt = _doubt(now, tried or {}, paths, referred) if now != tried else None
+        if doubt and doubt != told:
+            output.say(f"Waiting: {doubt}.")
+        told = doubt
+        if now != tried and doubt is None:
             try:
                 referred |= set(apply(files.read(paths))["files"]) - _names(paths, set())
             except Refusal as refused:
@@ -36,13 +42,23 @@ def watch(paths: Sequence[str], apply: Callable[[list[SpecFile]], Applied]) -> N
         _await_change((*paths, *now))
 
 
-def _is_finished(now: Snapshot, before: Snapshot, paths: Sequence[str], referred: set[str]) -> bool:
-    """Half a file can be valid YAML, so every sign of a save in progress is heeded."""
+def _doubt(now: Snapshot, before: Snapshot, paths: Sequence[str], referred: set[str]) -> str | None:
+    """Half a file can be valid YAML, so every sign of a save in progress is heeded.
+
+    Returns None when there is no such sign, and "" when there is one not worth a mention.
+    """
     edited = {path: content for path, content in now.items() if content != before.get(path)}
-    if any(_is_cut_short(content, before.get(path)) for path, content in edited.items()):
-        return False
-    time.sleep(QUIET_SECONDS)
-    return not _is_being_written(edited) and _snapshot(paths, referred) == now
+    for path, content in edited.items():
+        if _is_cut_short(content, before.get(path)):
+            return f"{os.path.relpath(path)} looks cut short; if it is whole, end it with a newline"
+    # Some editors move the old file away before they write the new one.
+    vanished = any(content and now.get(path) is None for path, content in before.items())
+    deadline = time.monotonic() + (VANISHED_SECONDS if vanished else QUIET_SECONDS)
+    while time.monotonic() < deadline:
+        time.sleep(QUIET_SECONDS)
+        if _snapshot(paths, referred) != now:
+            return ""
+    return "" if _is_being_written(edited) or _snapshot(paths, referred) != now else None
 
 
 def _is_cut_short(content: bytes | None, whole: bytes | None) -> bool:

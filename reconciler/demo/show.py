@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from controllers.host.cells import Cells, Tenant
+from controllers.host.environment import Operator
+from schemas.policy import PolicySpec
 from reconciler.cli import lifecycle, waiting
 from reconciler.cli.client import Client
 from reconciler.demo import stage
@@ -19,7 +22,7 @@ SCRIPT_SECONDS = 120
 MODEL_SECONDS = 1200
 
 
-def run(agent: str | None, tell: Callable[[Event], None]) -> tuple[list[Json], str]:
+def run(agent: str | None, tell: Callable[[Event], None], warn: Callable[[str], None]) -> tuple[list[Json], str]:
     """Returns the items as they ended, and the log of main."""
     with (
         tempfile.TemporaryDirectory(prefix="yard-demo-") as scratch,
@@ -28,7 +31,12 @@ def run(agent: str | None, tell: Callable[[Event], None]) -> tuple[list[Json], s
         repository = Path(scratch).resolve() / "shop"
         git = stage.make_repository(repository)
         account = _borrow_account(agent, client.home) if agent else None
-        client.call(api.APPLY({"files": [stage.specs(repository, account)]}))
+        problem = Cells(client.home, Operator.observe()).problem(Tenant("", "", None, PolicySpec()))
+        if problem and agent:
+            raise refusal(problem)
+        if problem:
+            warn(f"The script runs with the sandbox turned off, because {problem}")
+        client.call(api.APPLY({"files": [stage.specs(repository, account, not problem)]}))
         if agent and waiting.until(client, {f"account/{agent}": "Ready"}, timeout=60):
             raise refusal(f"account/{agent} cannot be used", f"run `yard account login {agent}`")
         items = _watch(client, tell, MODEL_SECONDS if agent else SCRIPT_SECONDS)
@@ -64,7 +72,7 @@ def _watch(client: Client, tell: Callable[[Event], None], seconds: float) -> lis
     deadline, after = time.monotonic() + seconds, 0
     while True:
         items = client.call(api.LIST({"kind": "work", "names": []}))["items"]
-        asked = {question["ref"] for question in client.call(api.STATUS({}))["questions"]}
+        asked = {question["about"] for question in client.call(api.STATUS({}))["questions"]}
         over = time.monotonic() > deadline or all(
             it["status"]["state"] in ("Done", "Failed") or f"work/{it['metadata']['name']}" in asked
             for it in items

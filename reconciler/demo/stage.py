@@ -26,17 +26,18 @@ def make_repository(path: Path) -> Git:
     return git
 
 
-def specs(repository: Path, account: Json | None) -> SpecFile:
+def specs(repository: Path, account: Json | None, sandboxed: bool) -> SpecFile:
     """With an account's spec, the seats run its agent; without, the script."""
     script = [sys.executable, "-I", str(Path(__file__).with_name("agent.py"))]
     occupant = {"agent": account["agent"]} if account else {"agent": "command", "command": script}
     check = {"name": "tests", "run": f"{shlex.quote(sys.executable)} -m unittest -q"}
     objects = [
+        ("Policy", "demo", {"sandbox": {"enabled": sandboxed}}),
         ("Repo", "shop", {"url": str(repository), "checks": [check], "land": {"approval": "auto"}}),
         (
             "Crew",
             "demo",
-            {"repos": ["shop"], "seats": [{"name": "dev", "replicas": 3, **occupant}]},
+            {"repos": ["shop"], "policy": "demo", "seats": [{"name": "dev", "replicas": 3, **occupant}]},
         ),
         *((("Account", account["agent"], account),) if account else ()),
         *(("Work", name, {"repo": "shop", "prompt": prompt}) for name, prompt in TASKS.items()),

@@ -57,9 +57,7 @@ class Sources(KindController[Source]):
     def _poll(self, source: Source, run: Run) -> str:
         spec, status = source.spec, source.status
         mirror = Mirror(self.context.home.source_mirror(source.name), run.on_start)
-        wanted = (
-            f"refs/tags/{spec.tag}" if spec.tag else spec.branch and f"refs/heads/{spec.branch}"
-        )
+        wanted = spec.ref
         url, _, last = status.followed.rpartition(" ")
         last = last if url == spec.url and (wanted or last.startswith("refs/heads/")) else ""
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from controllers.host.mirror import Mirror
 from reconciler.specs.load import Specs
-from reconciler.specs.places import InCommit
+from reconciler.specs.places import InRepository
 from schemas.errors import Problem, Refusal
 from schemas.files import MAX_FILE_BYTES, decode, is_spec
 from schemas.source import Source
@@ -51,7 +51,7 @@ class Revision:
         specs, spec = Specs(self.home.host_name()), self.source.spec
         paths = self._spec_files(specs.problems)
         for path, content in zip(paths, self.mirror.read_all(self.commit, paths), strict=True):
-            place = InCommit(self.mirror, spec.url, self.commit, path, self.home.programs)
+            place = InRepository(spec.url, path, self._content_of, self.home.programs)
             if content is None:
                 specs.problems.append(Problem("is a link to no file in this commit", "", path))
                 continue
@@ -61,6 +61,9 @@ class Revision:
                 specs.problems += unreadable.problems
         specs.require_hosts_for_work(spec.shared)
         return specs
+
+    def _content_of(self, path: str) -> bytes | None:
+        return self.mirror.read_all(self.commit, [path])[0]
 
     def _spec_files(self, problems: list[Problem]) -> list[str]:
         root = self.source.spec.path
@@ -74,14 +77,15 @@ class Revision:
         for about, path in rows:
             mode, kind, _, size = about.split()
             below = Path(posixpath.relpath(path, root))
-            if kind != "blob" or any(folder.startswith(".") for folder in below.parts[:-1]):
+            if any(part.startswith(".") for part in below.parts):
                 continue
-            if path == root or is_spec(below.name):
+            if kind != "blob":
+                problems.append(Problem("is a submodule, which is not read", "copy it in, or set `path`", path))
+            elif path == root or is_spec(below.name):
                 paths.append(path)
                 total += int(size)
             elif (
                 mode == _LINK
-                and not below.name.startswith(".")
                 and self.mirror.read(self.commit, path) is None
             ):
                 # To pass over a linked folder would make its objects look removed.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from controllers.context import Context
-from controllers.seats import forecast
+from controllers.seats import forecast, replay
 from reconciler.specs import loosening
 from reconciler.specs.load import Specs
 from reconciler.specs.plan import Edit, Plan
@@ -26,8 +26,9 @@ def of(context: Context, db: Reader, plan: Plan) -> list[Consequence]:
     edits = {edit.object.ref: edit for edit in plan.edits if edit.action != "unchanged"}
     foresight = _Foresight(context, db, World(db, Specs()), plan.world)
     found = [it for edit in edits.values() for it in foresight.of_edit(edit)]
-    if any(isinstance(edit.object, Crew | Seat | Repo | Account) for edit in edits.values()):
+    if any(isinstance(edit.object, Crew | Seat | Repo | Account | Policy) for edit in edits.values()):
         found += foresight.for_seats(edits)
+        found += foresight.for_recent_calls()
     return found
 
 
@@ -83,8 +84,20 @@ class _Foresight:
         for name in sorted(self.old.seats.keys() - self.new.seats.keys()):
             yield self._of_deleting(self.old.seats[name][0])
 
+    def for_recent_calls(self) -> Iterator[Consequence]:
+        by_policy: dict[str, dict[str, tuple[PolicySpec, PolicySpec]]] = defaultdict(dict)
+        for name in self.old.seats.keys() & self.new.seats.keys():
+            before, after = self.old.seats[name][0], self.new.seats[name][0]
+            policies = _policy(self.old, before.spec.policy), _policy(self.new, after.spec.policy)
+            if policies[0] != policies[1]:
+                ref = f"policy/{after.spec.policy}" if after.spec.policy else "the built-in policy"
+                by_policy[ref][after.ref] = policies
+        for ref, seats in by_policy.items():
+            for loosens, text in replay.compare(self.context, self.db, seats):
+                yield Consequence(ref=ref, text=text, loosens=loosens)
+
     def _restarts(self, before: Seat, after: Seat, edits: dict[str, Edit]) -> bool:
-        needs = (f"account/{after.spec.account_name}", *(f"repo/{r}" for r in after.spec.repos))
+        needs = (f"policy/{after.spec.policy}", f"account/{after.spec.account_name}", *(f"repo/{r}" for r in after.spec.repos))
         if before.spec == after.spec and not edits.keys() & needs:
             return False
         repo = forecast.repo_at_hand(self.db, before)
@@ -92,7 +105,7 @@ class _Foresight:
         def fingerprint(world: World, seat: Seat) -> str | None:
             found = world.get(Repo, repo) if repo in seat.spec.repos else None
             account = world.get(Account, seat.spec.account_name or "")
-            return forecast.fingerprint(self.context, seat, found, account) if found else None
+            return forecast.fingerprint(self.context, seat, found, account, _policy(world, seat.spec.policy)) if found else None
 
         return fingerprint(self.old, before) != fingerprint(self.new, after)
 
@@ -106,7 +119,7 @@ class _Foresight:
         return _note(maker, f"deletes seat {seat.name}{first}{busy}")
 
     def _of_repo(self, before: Repo, after: Repo) -> Iterator[str]:
-        waiting = [it for it in changes.admitted(self.db, before.name) if not it.approved_by]
+        waiting = [it for it in changes.admitted(self.db, before.name) if not changes.approver(self.db, it)]
         freed = sum(not change.concerns for change in waiting)
         if freed and (before.spec.land.approval, after.spec.land.approval) == ("person", "auto"):
             yield f"lands {_count(freed, 'waiting change')} without a person"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from controllers.context import Context
 from controllers.seats.desk import Desk
-from controllers.seats.tokens import Tokens
+from controllers.host.tokens import Tokens
 from reconciler.specs.plan import Plan
 from schemas.api import Trouble
 from schemas.crew import Crew
@@ -40,7 +40,7 @@ def _of(context: Context, db: Reader, it: Object) -> Iterator[Trouble]:
 def _is_running(context: Context, seat: Seat) -> bool:
     if not context.home.key.exists():
         return False
-    holder = Desk(context.home, seat.name).holder(Tokens.load(context.home))
+    holder = Desk(context.home, seat.name).holder(context.cells.tokens)
     evidence, terminal = holder.observe()
     has_agent = seat.spec.agent == "command" or (
         terminal is not None and terminal.exit_code is None

@@ -10,7 +10,9 @@ from schemas.objects import Object
 
 def differences(before: Object | None, after: Object | None) -> list[FieldChange]:
     old, new = (it.declared() if it else None for it in (before, after))
-    return list(_compare("", old, new))
+    owners = [it.metadata.owner for it in (before, after) if it and it.metadata.owner]
+    taken = _compare(".metadata.owner", owners[0], owners[-1]) if owners else ()
+    return [*taken, *_compare("", old, new)]
 
 
 def _compare(path: str, old: JsonValue, new: JsonValue) -> Iterator[FieldChange]:

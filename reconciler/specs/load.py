@@ -1,6 +1,6 @@
 """Reading spec files into objects. Every problem is collected, so one run reports them all."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from reconciler.specs.places import OnDisk, Place
 from schemas import yaml
 from schemas.api import SpecFile
-from schemas.documents import Document, read_documents
+from schemas.documents import MAX_PROBLEMS, Document, read_documents
 from schemas.errors import Problem, Refusal, closest
 from schemas.kinds import KINDS, find_kind
 from schemas.objects import FieldPath, Object
@@ -42,14 +42,17 @@ class Specs:
     problems: list[Problem] = field(default_factory=list)
     broken: set[str] = field(default_factory=set)
     """Objects that were declared but are invalid. A reference to one is not a further problem."""
+    _firsts: dict[tuple[str, tuple[str, ...]], Declared] = field(default_factory=dict)
 
     def read(self, name: str, text: str, origin: Place) -> None:
-        for document in read_documents(text, name, self.problems):
-            for part in _unlisted(document):
-                try:
-                    self._add(self._declare(part, origin))
-                except Refusal as invalid:
-                    self.problems += invalid.problems
+        documents = read_documents(text, name, self.problems)
+        for document in (part for whole in documents for part in _unlisted(whole)):
+            if len(self.problems) >= MAX_PROBLEMS:
+                return
+            try:
+                self._add(self._declare(document, origin))
+            except Refusal as invalid:
+                self.problems += invalid.problems
 
     def require_hosts_for_work(self, shared: bool) -> None:
         """Where hosts share specs, an item that names none would run on them all."""
@@ -70,18 +73,19 @@ class Specs:
 
     def _add(self, declared: Declared) -> None:
         hosts = declared.object.metadata.hosts
-        if hosts and not any(fnmatchcase(self.host, pattern.lower()) for pattern in hosts):
-            self.elsewhere.append(declared)
-            return
-        first = self.declared.setdefault(declared.object.ref, declared)
-        if first is declared:
-            return
-        # An object that names this host stands in for the one that names none.
-        if bool(hosts) == bool(first.object.metadata.hosts):
+        first = self._firsts.setdefault((declared.object.ref, hosts), declared)
+        is_here = any(fnmatchcase(self.host, pattern.lower()) for pattern in hosts or ("*",))
+        rival = self.declared.get(declared.object.ref) if is_here else None
+        if rival and hosts and rival.object.metadata.hosts:
+            first = rival
+        if first is not declared:
             place = f"{first.document.file}:{first.document.line}"
             cause = f"is declared twice; the first is at {place}"
             self.problems.append(declared.problem((), cause, "keep one, or rename one"))
-        elif hosts:
+        elif not is_here:
+            self.elsewhere.append(declared)
+        elif hosts or not rival:
+            # An object that names this host stands in for the one that names none.
             self.declared[declared.object.ref] = declared
 
     def _declare(self, document: Document, origin: Place) -> Declared:
@@ -107,10 +111,16 @@ class Specs:
             raise
 
 
-def from_files(files: Iterable[SpecFile], host: str = "", shared: bool = False) -> Specs:
+def from_files(
+    files: Iterable[SpecFile],
+    host: str = "",
+    shared: bool = False,
+    place: Callable[[str, str], Place] = OnDisk,
+) -> Specs:
     specs = Specs(host)
     for file in files:
-        specs.read(file["name"], file["text"], OnDisk(file["folder"], file.get("path", "")))
+        specs.problems += (Problem(*fault) for fault in file.get("faults", ()))
+        specs.read(file["name"], file["text"], place(file["folder"], file.get("path", "")))
     specs.require_hosts_for_work(shared)
     return specs
 

@@ -35,6 +35,10 @@ def of_repo(before: RepoSpec, after: RepoSpec) -> Iterator[Shift]:
         yield auto, f"changes land {'without' if auto else 'only with'} a person's approval"
     old, new = ([check.name for check in side.checks] for side in (before, after))
     yield from _guards("runs check", old, new)
+    was = {check.name: (check.run, check.paths) for check in before.checks}
+    for check in after.checks:
+        if was.get(check.name, now := (check.run, check.paths)) != now:
+            yield True, f"check {check.name} runs another command, or on other paths"
     yield from _guards("protects", before.protected, after.protected)
 
 

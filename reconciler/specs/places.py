@@ -3,6 +3,7 @@
 import hashlib
 import os
 import posixpath
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -46,13 +47,24 @@ class OnDisk:
 
 
 @dataclass(frozen=True)
-class InCommit:
-    mirror: Mirror
+class InRepository:
+    """A Source's spec: in a commit or, for a preview, in a checkout."""
+
     url: str
-    commit: str
     file: str
+    content_of: Callable[[str], bytes | None]
     programs: Path
+    is_preview: bool = False
     used: list[str] = field(default_factory=list)
+
+    @classmethod
+    def previewing(cls, url: str, path: Path, programs: Path) -> "InRepository":
+        top = next((it for it in path.parents if (it / ".git").exists()), path.parent)
+
+        def content_of(inside: str) -> bytes | None:
+            return (top / inside).read_bytes() if (top / inside).is_file() else None
+
+        return cls(url, str(path.relative_to(top)), content_of, programs, is_preview=True)
 
     def absolute(self, path: str) -> str:
         if (path := _with_home(path)).startswith("/"):
@@ -71,7 +83,7 @@ class InCommit:
         if (content := self._content(path)) is None:
             return None
         copy = self.programs / hashlib.sha256(content).hexdigest()[:16] / posixpath.basename(path)
-        if not copy.exists():
+        if not (self.is_preview or copy.exists()):
             copy.parent.mkdir(parents=True, exist_ok=True)
             draft = copy.parent / ".draft"
             draft.write_bytes(content)
@@ -91,7 +103,7 @@ class InCommit:
         if (inside := self._beside(path)).startswith(("/", "../")):
             return None
         self.used.append(inside)
-        return self.mirror.read_all(self.commit, [inside])[0]
+        return self.content_of(inside)
 
 
 def _with_home(path: str) -> str:

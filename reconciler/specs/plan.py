@@ -66,7 +66,9 @@ class Plan:
             edit.action == "deleted" and not _is_history(edit.object) for edit in self.edits
         )
         owned = sum(not _is_history(it) for it in self.owned)
-        return f"deletes {deleted} of {owned} objects" if deleted > max(2, owned / 2) else None
+        # With nothing declared, as when a host's name is misspelt, even a small set is too many.
+        limit = max(2, owned / 2) if any(edit.after for edit in self.edits) else 0
+        return f"deletes {deleted} of {owned} objects" if deleted > limit else None
 
 
 def plan_apply(db: Reader, specs: Specs, claimant: Claimant, prune: bool = False) -> Plan:
@@ -87,7 +89,9 @@ def plan_apply(db: Reader, specs: Specs, claimant: Claimant, prune: bool = False
         elif differs:
             changed.append(declared)
         problems += _obstacles(declared, before)
-        action: Action = "unchanged" if not differs else "configured" if before else "created"
+        taken = before and before.metadata.owner not in (metadata.owner, objects.IMPLICIT, "")
+        taken = taken and metadata.owner and claimant.takes_over
+        action: Action = "unchanged" if not (differs or taken) else "configured" if before else "created"
         edits.append(Edit(action, before, declared.object.but(metadata=metadata), notes))
     owned = objects.owned_by(db, claimant.owner) if prune else []
     # A file that could not be read would make its objects look removed.

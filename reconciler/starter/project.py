@@ -3,7 +3,7 @@
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from controllers.context import Context
@@ -13,6 +13,8 @@ from controllers.host.jobs import Failed
 from controllers.seats.drivers import VENDORS
 from reconciler.starter import recipes
 from reconciler.starter.recipes import Recipe
+from schemas.controller import Transient
+from schemas.sandbox import HOST_PATTERN
 from schemas.errors import refusal
 from schemas.objects import Metadata
 from schemas.repo import Check, Repo, RepoSpec
@@ -46,8 +48,15 @@ def look_at(folder: Path) -> Project:
     return Project(root, name, branch, recipe, [agent for agent in VENDORS if shutil.which(agent)])
 
 
-def try_out(project: Project) -> str | None:
-    """Run the recipe exactly as verification would, in a yard of its own. Returns any failure."""
+@dataclass(frozen=True)
+class Trial:
+    failure: str | None
+    hosts: list[str]
+    """The hosts that the set-up and the checks reached."""
+
+
+def try_out(project: Project) -> Trial:
+    """Run the recipe exactly as verification would, in a yard of its own, with any host allowed."""
     assert project.recipe
     run = project.recipe.check
     spec = RepoSpec(
@@ -56,17 +65,22 @@ def try_out(project: Project) -> str | None:
         checks=(Check(name="test", run=run),) if run else (),
     )
     repo = Repo(metadata=Metadata(name=project.name), spec=spec)
-    with tempfile.TemporaryDirectory(prefix="yard-init-", ignore_cleanup_errors=True) as scratch:
-        context = Context.open(Home(Path(scratch).resolve()))
+    with tempfile.TemporaryDirectory(prefix="yard-init-") as scratch:
+        home, failure = Home(Path(scratch).resolve()), None
+        home.create()
+        context, log = Context.open(home), home.root / "hosts"
+        context = replace(context, cells=replace(context.cells, host_log=log))
+        log.touch()
         try:
-            mirror = context.mirror(repo.name)
+            mirror, tenant = context.mirror(repo.name), context.tenant(repo.ref, repo.name, None)
             tip = mirror.follow(spec.url, f"refs/heads/{project.branch}", None, None).commit
-            context.checker.run(repo, tip, checks.declared(repo, mirror, tip))
-        except Failed as failure:
-            return str(failure)
+            context.checker.run(tenant, repo, tip, checks.declared(repo, mirror, tip))
+        except (Failed, Transient) as error:
+            failure = str(error)
         finally:
             context.store.close()
-    return None
+        reached = set(log.read_text().split())
+        return Trial(failure, sorted(it for it in reached if re.match(HOST_PATTERN, it)))
 
 
 def _base_branch(git: Git) -> str:

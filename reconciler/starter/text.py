@@ -5,17 +5,17 @@ import os
 import re
 from pathlib import Path
 
-from reconciler.starter.project import Project
+from reconciler.starter.project import Project, Trial
 from schemas.repo import CHECKS_FILE
 
 DEFAULT_AGENT = "claude"
 
 
-def starter(project: Project, folder: Path, tried: bool, failure: str | None) -> str:
+def starter(project: Project, folder: Path, trial: Trial | None) -> str:
     name, agent = project.name, next(iter(project.agents), DEFAULT_AGENT)
     missing = "" if project.agents else f" # {agent} was not found on PATH"
     return f"""\
-# `yard explain repo.spec` tells what each field means; `yard schema` gives your editor the same.
+# `yard explain repo.spec` tells what each field means.
 apiVersion: yard/v1
 kind: Repo
 metadata: {{name: {name}}}
@@ -23,7 +23,7 @@ spec:
   # Changes land in this checkout, around your uncommitted files. Any git URL will do instead.
   url: {_scalar(os.path.relpath(project.root, folder))}
   branch: {_scalar(project.branch)}
-{_checks(project, tried, failure)}
+{_checks(project, trial)}
   land:
     approval: person # `yard approve` shows each diff; with `auto`, what passes lands by itself
 ---
@@ -32,8 +32,17 @@ kind: Crew
 metadata: {{name: {name}}}
 spec:
   repos: [{name}]
+  policy: {name}
   seats:
     - {{name: dev, agent: {agent}, replicas: 1}}{missing}
+---
+apiVersion: yard/v1
+kind: Policy
+metadata: {{name: {name}}}
+spec:
+  sandbox:
+    # What the set-up and checks reached when tried. Any other host waits for your approval.
+    hosts: [{", ".join(map(_scalar, trial.hosts if trial else ()))}]
 """
 
 
@@ -42,11 +51,11 @@ def first_steps(project: Project) -> list[str]:
     return [*install, f"yard account login {next(iter(project.agents), DEFAULT_AGENT)}"]
 
 
-def _checks(project: Project, tried: bool, failure: str | None) -> str:
+def _checks(project: Project, trial: Trial | None) -> str:
     if not (recipe := project.recipe):
         example = "  # checks:\n  #   - {name: test, run: make test}"
         return f"  # No tests were found, and nothing lands without checks:\n{example}"
-    outcome = "not tried" if not tried else "FAILED when tried" if failure else "passed when tried"
+    outcome = "not tried" if not trial else "FAILED when tried" if trial.failure else "passed when tried"
     lines = [f"# Guessed from the repository's files; {outcome} on a fresh checkout."]
     lines += [f"setup: {_scalar(recipe.setup)}"] if recipe.setup else []
     if recipe.check:

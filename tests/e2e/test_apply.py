@@ -127,6 +127,8 @@ def test_prune_takes_only_what_the_same_owner_applied(up):
     assert "still used by work/w" in up.apply(kept[0], options=["--prune"], code=2).stderr
     assert "--take-over" in up.apply(spec("Policy", "c", deny=["x"]), code=2).stderr
 
+    assert "- metadata.owner: cli/team" in diff(up, spec("Policy", "c"), options=["--take-over"])
+
     up.apply(*kept, options=["--prune"])
 
     eventually(lambda: names(up) == "ac")
@@ -185,6 +187,9 @@ def test_watch_applies_each_save_but_never_half_of_one(up):
         for half in ("", whole[:-4]):
             file.write_text(half)
             unchanged_for_a_while()
+        assert "looks cut short" in next_line()
+        file.rename(folder / "p.yaml~")
+        unchanged_for_a_while()
         with file.open("w") as saving:
             print(whole.removesuffix("  - npm publish\n"), end="", file=saving, flush=True)
             unchanged_for_a_while()

@@ -174,7 +174,7 @@ def test_a_suspension_is_explained_survives_git_and_resuming_undoes_edits(up):
     ops.commit({"yard/q.yaml": policies("b")})
     up.apply(ops.source(interval="100ms", suspend=True))
     eventually(lambda: "cli,spec" in up.run("get", "sources").stdout)
-    up.run("resume")
+    assert "still suspended by its spec" in up.run("resume", code=2).stderr
     time.sleep(0.3)
     assert names(up) == "a"
 
@@ -302,11 +302,14 @@ def test_hosts_that_share_specs_each_take_their_own_and_work_runs_on_one(tmp_pat
 def test_an_agent_cannot_land_a_change_to_its_own_specs_without_a_person(up, edit):
     script = f"if [ $YARD_WORK = own ]; then {edit}; else touch ordinary; fi" + OK
     seats = crew(script)
-    seats["spec"]["seats"][0]["guidanceFile"] = "../CLAUDE.md"
+    seats["spec"]["seats"][0]["guidanceFile"] = "linked.md"
     repo = spec(
         "Repo", "shop", url="..", checks=[{"name": "t", "run": "true"}], land={"approval": "auto"}
     )
     ops = Ops(up, {"yard/p.yaml": policies("a"), "yard/crew.yaml": as_yaml(repo, seats)})
+    (ops.checkout / "yard/linked.md").symlink_to("../CLAUDE.md")
+    ops.person("add", "yard")
+    ops.commit({"other": ""})
     ops.pull()
     before = up.wait(up.add("other"), "Landed")["status"]["landedCommit"]
 
@@ -327,3 +330,50 @@ def test_a_hung_source_delays_no_other_and_can_be_deleted(up):
 
     assert names(up) == "abcde"
     up.run("delete", "source/hung")
+
+
+def test_bootstrap_does_not_repoint_a_source_unasked(yard):
+    ops = Ops(yard, {"yard/p.yaml": policies("a"), "other/p.yaml": policies("b")})
+    yard.run("bootstrap", ops.url, "--path=yard")
+    yard.run("bootstrap", ops.url, "--path=yard")
+    assert "spec.path" in yard.run("bootstrap", ops.url, "--path=other", code=2).stderr
+    assert names(yard) == "a"
+    yard.run("bootstrap", ops.url, "--path=other", "--replace")
+    eventually(lambda: names(yard) == "b")
+
+
+def test_a_source_may_declare_itself_but_not_point_itself_elsewhere(yard):
+    ops = Ops(yard, {"yard/p.yaml": policies("a")})
+    yard.run("bootstrap", ops.url, "--path=yard")
+    ops.push({"yard/self.yaml": as_yaml(ops.source(branch="main", interval="2h"))})
+    assert yard.wait("source/ops")["spec"]["interval"] == "2h"
+    assert "own `branch`" in ops.push({"yard/self.yaml": as_yaml(ops.source(branch="typo"))}, code=1)
+    ops.push({"yard/self.yaml": None})
+    assert yard.get("source/ops")["spec"]["branch"] == "main"
+
+
+def test_an_approval_covers_only_the_deletions_that_were_shown(up):
+    ops = Ops(up, {"yard/p.yaml": policies(*"abcdefghi"), "other/p.yaml": policies("z")})
+    ops.pull()
+    ops.push({"yard/p.yaml": policies(*"abcd")}, code=1)
+    up.run("approve", "source/ops")
+    up.wait("source/ops")
+    up.apply(ops.source(path="other"))
+    up.until_reason("source/ops", "Ready", "MassDeletion")
+
+
+def test_a_synced_checkout_previews_as_no_difference(up):
+    seat = spec("Seat", "s", agent="command", command=["./agent"], repos=["self"])
+    ops = Ops(up, {"yard/s.yaml": as_yaml(spec("Repo", "self", url=".."), seat), "yard/agent": "#!/bin/sh"})
+    ops.pull()
+    up.run("diff", "-f", ops.checkout / "yard", "--source=ops")
+    (ops.checkout / "yard/agent").write_text("#!/bin/bash")
+    assert "restarts 1 seat" in up.run("diff", "-f", ops.checkout / "yard", "--source=ops", code=1).stdout
+
+
+def test_a_submodule_is_not_taken_for_an_empty_folder(up):
+    ops = Ops(up, {"yard/p.yaml": policies("a"), "yard/team/p.yaml": policies("b")})
+    ops.pull()
+    ops.person("rm", "-rq", "yard/team")
+    ops.person("update-index", "--add", "--cacheinfo", f"160000,{ops.main},yard/team")
+    assert "submodule" in ops.push({"other": ""}, code=1)

@@ -95,6 +95,8 @@ def test_paths_are_relative_to_the_file_and_files_are_inlined(tmp_path):
         (REPO.replace("/shop", "--upload-pack=x"), 5, "must be a git URL", ""),
         (REPO.replace("/shop", f"https://{'a1' * 20}@host/x"), 5, "password or token", ""),
         (REPO + "  protected: ['tests\\']\n", 8, "not a gitignore-style pattern", ""),
+        (REPO + "  brnch:\n", 8, 'unknown field "spec.brnch"', '"branch"'),
+        ("\n".join(["l0: &l0 x", *(f"l{n + 1}: &l{n + 1} [*l{n}]" for n in range(99))]), 33, "nested", ""),
         ("a: " + "[" * 10_000, 1, "nested more than 32 deep", ""),
         ("just words", 1, "has no `kind`", ""),
         ("# nothing\n", 0, "declare no objects", ""),
@@ -180,3 +182,14 @@ def test_what_is_in_use_cannot_be_deleted_alone(store):
         assert len(plan.plan_delete(db, [repo, crew]).edits) == 2
         with pytest.raises(Refusal, match="repo/shop is still used by crew/a"):
             plan.plan_delete(db, [repo])
+
+
+def test_a_missing_file_hides_no_other_problem(store):
+    item = "apiVersion: yard/v1\nkind: Work\nmetadata: {name: w}\nspec:\n  repo: shop\n  atempts: 3\n  promptFile: no.md"
+    assert [line for line, _, _ in problems(store, item)] == [6, 7]
+
+
+def test_bad_input_is_not_read_to_its_end(store):
+    assert len(problems(store, "a: b\n---\n" * 100_000)) == 1000
+    copies = "a: &a [" + "x, " * 300 + "]\nb: [" + "*a, " * 300 + "]\n---\n"
+    assert "expands to more than" in problems(store, copies * 100)[-1][1]

@@ -34,5 +34,20 @@ class Allowance:
     def plus(self, access: Access, *paths: Path) -> "Allowance":
         return replace(self, paths=(*self.paths, *((path, access) for path in paths)))
 
+    def joined(self, more: "Allowance") -> "Allowance":
+        networks = [it for it in (self.network, more.network) if it]
+        network = Network(
+            always=tuple(place for it in networks for place in it.always),
+            loopback_ports=tuple(port for it in networks for port in it.loopback_ports),
+        )
+        return Allowance(
+            paths=self.paths + more.paths,
+            sockets=self.sockets + more.sockets,
+            network=network if networks else None,
+            terminal=self.terminal or more.terminal,
+            keychain=self.keychain or more.keychain,
+            user=self.user,
+        )
+
     def outermost_first(self) -> list[tuple[Path, Access]]:
         return sorted(dict(self.paths).items(), key=lambda entry: len(entry[0].parts))

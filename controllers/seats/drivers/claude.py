@@ -1,12 +1,17 @@
 """Claude Code: the unmodified CLI in its TUI."""
 
+import copy
 import json
+import os
 import re
 import threading
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
+from controllers.host.sandbox.allowance import Allowance, Network
 from controllers.seats.drivers import claude_hooks
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, SignIn
 from controllers.seats.holder.client import Terminal
@@ -15,6 +20,7 @@ from state.home import write_private
 
 TOOLS = "Bash,Read,Edit,Write,Glob,Grep"
 HOOK_TIMEOUT_SECONDS = 30
+MAX_CONFIG_BYTES = 16 * 2**20
 _SWITCHES = (
     "DISABLE_AUTOUPDATER",
     "DISABLE_TELEMETRY",
@@ -28,6 +34,9 @@ _SWITCHES = (
 )
 _PROMPT_GLYPH = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
 _IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|gif|webp)\b", re.IGNORECASE)
+# Its API, and where it renews a login.
+_VENDOR_HOSTS = ("api.anthropic.com", "platform.claude.com", "console.anthropic.com", "claude.ai")
+_SETTINGS_FILES = (".claude.json", ".config.json", "settings.json", "settings.local.json")
 _account_config = threading.Lock()
 
 
@@ -63,11 +72,13 @@ class Claude:
         }
         files = {"settings.json": _settings(request.hook), "guidance.md": request.guidance}
         key_files = {"ANTHROPIC_API_KEY": account.api_key_file} if account.api_key_file else {}
-        return LaunchPlan(argv, env, files, key_files)
+        return LaunchPlan(argv, env, files, key_files, _needs(request.sign_in, request.clone))
 
     def prepare(self, request: LaunchRequest, env: Mapping[str, str]) -> None:
         """Answer the start-up dialogs in advance. No hook fires while one is open."""
         assert request.sign_in
+        for own in _private_folders(request.sign_in, request.clone):
+            own.mkdir(parents=True, exist_ok=True)
         with _account_config:
             _dismiss_dialogs(request.sign_in.folder, request.clone, env.get("ANTHROPIC_API_KEY"))
 
@@ -84,6 +95,8 @@ class Claude:
         return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
 
     def login(self, sign_in: SignIn) -> LaunchPlan:
+        for name in _SETTINGS_FILES:
+            (sign_in.folder / name).unlink(missing_ok=True)
         return _auth(sign_in, "login")
 
     def probe(self, sign_in: SignIn) -> LaunchPlan:
@@ -91,7 +104,29 @@ class Claude:
 
 
 def _auth(sign_in: SignIn, verb: str) -> LaunchPlan:
-    return LaunchPlan((sign_in.spec.binary or "claude", "auth", verb), _account_env(sign_in), {})
+    argv = sign_in.spec.binary or "claude", "auth", verb
+    return LaunchPlan(argv, _account_env(sign_in), {}, needs=_needs(sign_in, None))
+
+
+def _needs(sign_in: SignIn, clone: Path | None) -> Allowance:
+    """Seats of one account share its login, but not each other's conversations."""
+    network = Network(always=tuple(f"{host}:443" for host in _VENDOR_HOSTS))
+    if sign_in.spec.base_url:
+        url = urlsplit(sign_in.spec.base_url)
+        port = url.port or (443 if url.scheme == "https" else 80)
+        local = url.hostname in ("127.0.0.1", "localhost")
+        network = Network((f"{'localhost' if local else url.hostname}:{port}",), (port,) * local)
+    needs = Allowance(network=network, keychain=not sign_in.spec.api_key_file)
+    needs = needs.plus("write", sign_in.folder)
+    for own in _private_folders(sign_in, clone) if clone else ():
+        needs = needs.plus("hidden", own.parent).plus("write", own)
+    return needs
+
+
+def _private_folders(sign_in: SignIn, clone: Path) -> list[Path]:
+    name = re.sub("[^A-Za-z0-9]", "-", str(clone))
+    # Past this length the CLI shortens the name, in a way of its own.
+    return [sign_in.folder / "projects" / name] if len(name) <= 200 else []
 
 
 def _account_env(sign_in: SignIn) -> dict[str, str]:
@@ -124,12 +159,24 @@ def _settings(hook: str) -> str:
 def _dismiss_dialogs(account: Path, clone: Path, api_key: str | None) -> None:
     account.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = account / ".claude.json"
-    before = path.read_text() if path.exists() else "{}"
-    config = json.loads(before)
+    before = _read_config(path)
+    config = copy.deepcopy(before)
     config["hasCompletedOnboarding"] = True
     config.setdefault("projects", {}).setdefault(str(clone), {})["hasTrustDialogAccepted"] = True
     if api_key:
         # The CLI remembers an approved key by its last 20 characters.
         config["customApiKeyResponses"] = {"approved": [api_key[-20:]], "rejected": []}
-    if config != json.loads(before):
+    if config != before:
         write_private(path, json.dumps(config, indent=2))
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    """A seat can write this file, or put a link to one of the operator's in its place."""
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+            config = json.loads(file.read(MAX_CONFIG_BYTES) or b"")
+    except (OSError, ValueError, RecursionError):
+        return {}
+    projects = config.get("projects", {}) if isinstance(config, dict) else None
+    is_sound = isinstance(projects, dict) and all(isinstance(it, dict) for it in projects.values())
+    return config if is_sound else {}

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from controllers.gate import ToolCall
+from controllers.host.sandbox.allowance import Allowance
 from controllers.seats.holder.client import Terminal
 from controllers.seats.plan import Activity
 from schemas.account import Account, AccountSpec
@@ -59,6 +60,8 @@ class LaunchPlan:
     files: Mapping[str, str]
     key_files: Mapping[str, str] = field(default_factory=dict)
     """Variables to fill from these files at the last moment, so that no record holds a key."""
+    needs: Allowance = field(default_factory=Allowance)
+    """What the CLI needs of the sandbox, beyond what every seat has."""
 
     @property
     def hash(self) -> str:
@@ -122,7 +125,9 @@ class Vendor(Driver, Protocol):
         """The text, with whatever the CLI's input box would act on defused."""
 
     def login(self, sign_in: SignIn) -> LaunchPlan:
-        """The vendor's own sign-in flow."""
+        """The vendor's own sign-in flow. It needs a browser, so it runs outside the sandbox, and
+        this first clears the account's directory of any settings that a seat may have written.
+        """
 
     def probe(self, sign_in: SignIn) -> LaunchPlan:
         """A command that exits 0 when the account is signed in."""
