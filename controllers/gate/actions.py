@@ -2,7 +2,33 @@
 
 from dataclasses import dataclass
 
+from controllers.gate.calls import Authority
+from controllers.gate.command import Command
+from controllers.gate.text import shown
+from schemas.policy import Kind
+
 EVERY_BRANCH = "*"
+
+
+@dataclass(frozen=True)
+class Read:
+    """Opens an absolute path, or what lies below it."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Inspect:
+    """Looks at an absolute path's name, size or entries, but not its contents."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Run:
+    """Runs the script or program at an absolute path."""
+
+    path: str
 
 
 @dataclass(frozen=True)
@@ -27,11 +53,6 @@ class MoveBranch:
 
 
 @dataclass(frozen=True)
-class ForcePush:
-    pass
-
-
-@dataclass(frozen=True)
 class MergeInto:
     """Merges, rebases or pulls with this local branch checked out."""
 
@@ -39,20 +60,30 @@ class MergeInto:
 
 
 @dataclass(frozen=True)
-class ForgeMerge:
-    pass
+class Finding:
+    """An action whose kind is settled."""
+
+    kind: Kind
+    subject: str
+    """What the reason is about."""
+    authority: Authority | None = None
+    """Whose rule makes it so, where the kind alone does not say."""
 
 
-@dataclass(frozen=True)
-class ConfigureGit:
-    """Changes a setting by which git runs a program, or pushes somewhere else."""
+Action = Read | Inspect | Write | Remove | Run | MoveBranch | MergeInto | Finding
 
-    key: str
-
-
-@dataclass(frozen=True)
-class Unclear:
-    what: str
+FORCE_PUSH = Finding("force-push", "a force push")
+FORGE_MERGE = Finding("merge", "this request to the forge")
 
 
-Action = Write | Remove | MoveBranch | ForcePush | MergeInto | ForgeMerge | ConfigureGit | Unclear
+def does(kind: Kind, command: Command) -> Finding:
+    return Finding(kind, shown(" ".join(command.argv[:8])))
+
+
+def unclear(what: str) -> Finding:
+    return Finding("opaque", f"{what},")
+
+
+def configures_git(key: str) -> Finding:
+    """For a setting by which git runs a program, or pushes somewhere else."""
+    return Finding("git-internals", shown(key))

@@ -1,33 +1,77 @@
 """What the gate is asked, and what it answers."""
 
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-Decision = Literal["allow", "ask", "deny"]
+from pydantic import Field, JsonValue
+
+from schemas.policy import STRICTNESS, Decision
+
+Authority = Literal["floor", "default", "policy", "overlay"]
 
 
 @dataclass(frozen=True)
 class Shell:
     command: str
+    type: Literal["shell"] = "shell"
 
 
 @dataclass(frozen=True)
 class ReadFile:
     path: str
+    type: Literal["read"] = "read"
 
 
 @dataclass(frozen=True)
 class WriteFile:
     path: str
+    type: Literal["write"] = "write"
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A unified diff, or the `*** Begin Patch` format."""
+
+    text: str
+    type: Literal["patch"] = "patch"
+
+
+@dataclass(frozen=True)
+class McpTool:
+    server: str
+    name: str
+    arguments: Mapping[str, JsonValue]
+    type: Literal["mcp"] = "mcp"
 
 
 @dataclass(frozen=True)
 class OtherTool:
     name: str
+    type: Literal["other"] = "other"
 
 
-ToolCall = Shell | ReadFile | WriteFile | OtherTool
+ToolCall = Annotated[
+    Shell | ReadFile | WriteFile | Patch | McpTool | OtherTool, Field(discriminator="type")
+]
+
+
+def describe(call: ToolCall) -> str:
+    """The exact text that a person approves."""
+    match call:
+        case Shell(command):
+            return command
+        case ReadFile(path):
+            return f"read {path}"
+        case WriteFile(path):
+            return f"write {path}"
+        case Patch(text):
+            return f"patch\n{text}"
+        case McpTool(server, name, arguments):
+            return f"mcp {server} {name} {json.dumps(dict(arguments), sort_keys=True)}"
+        case OtherTool(name):
+            return f"tool {name}"
 
 
 def _unchanged(path: str) -> str:
@@ -36,7 +80,7 @@ def _unchanged(path: str) -> str:
 
 @dataclass(frozen=True)
 class Scope:
-    """Where a seat stands. `workspace`, `home` and `scratch` arrive with symlinks resolved."""
+    """Where a seat stands. `workspace`, `scratch` and the homes arrive with symlinks resolved."""
 
     workspace: str
     cwd: str
@@ -45,7 +89,12 @@ class Scope:
     base_branch: str = ""
     scratch: tuple[str, ...] = ()
     """Further writable folders. The first is taken to be the seat's `$TMPDIR`."""
-    resolve: Callable[[str], str] = _unchanged
+    sandboxed: bool = True
+    declared: tuple[str, ...] = ()
+    """The Repo's setup and check scripts."""
+    other_homes: tuple[str, ...] = ()
+    """The operator's real home, and then yard's own."""
+    resolve: Annotated[Callable[[str], str], Field(exclude=True)] = _unchanged
     """Follows the symlinks in an absolute path, which the gate cannot do by itself."""
 
 
@@ -56,3 +105,9 @@ class Verdict:
     """A stable kebab-case id."""
     reason: str
     """Written for the agent: what is wrong, and what it may do instead."""
+    authority: Authority = "default"
+
+
+def strictest(*verdicts: Verdict) -> Verdict:
+    """The earliest, among equals."""
+    return max(verdicts, key=lambda verdict: STRICTNESS.index(verdict.decision))

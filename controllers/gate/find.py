@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
+from controllers.gate.text import SOME_NAMES
+
 MAX_MATCHES = 1000
 
 _RUNS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 _REPORTS = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
 _NAME_TESTS = frozenset({"-name", "-iname"})
-_OTHER_FILTERS = frozenset({"-path", "-ipath", "-regex", "-iregex", "-empty", "-lname"})
+_OTHER_FILTERS = frozenset({"-path", "-ipath", "-regex", "-iregex", "-empty", "-lname", "-prune"})
 _EVERYTHING = ("*", ".*")  # Unlike a glob, find does not pass over `.git`.
 
 
 @dataclass(frozen=True)
 class Find:
+    roots: tuple[str, ...]
     matches: tuple[str, ...]
     """Patterns that stand for the paths it may find."""
     commands: tuple[tuple[str, ...], ...]
@@ -42,8 +45,10 @@ def parse_find(args: Sequence[str]) -> Find:
         elif word == "-prune":
             names = names[:-1]
         primaries.append(word)
-    leaves = names or (("*",) if _OTHER_FILTERS.intersection(primaries) else _EVERYTHING)
+    leaves = names or ((SOME_NAMES,) if _OTHER_FILTERS.intersection(primaries) else _EVERYTHING)
     if len(roots) * len(leaves) > MAX_MATCHES:
         leaves = _EVERYTHING
     matches = tuple(posixpath.join(root, leaf) for root in roots or ["."] for leaf in leaves)
-    return Find(matches, tuple(filter(None, commands)), tuple(reports), "-delete" in primaries)
+    return Find(
+        tuple(roots), matches, tuple(filter(None, commands)), tuple(reports), "-delete" in primaries
+    )

@@ -1,19 +1,14 @@
 """Judges one tool call."""
 
 from collections.abc import Iterator
-from typing import assert_never
 
-from controllers.gate import entries, shell
-from controllers.gate.actions import Unclear, Write
-from controllers.gate.calls import OtherTool, ReadFile, Scope, Shell, ToolCall, Verdict, WriteFile
-from controllers.gate.command import Command, Opaque, Output
-from controllers.gate.places import with_home
-from controllers.gate.programs import Classifier
-from controllers.gate.rules import ALLOWED, Rules
-from controllers.gate.text import absolute, shown
+from controllers.gate import entries
+from controllers.gate.calls import Scope, ToolCall, Verdict, strictest
+from controllers.gate.command import Command
+from controllers.gate.rules import Rules
+from controllers.gate.rulings import ALLOWED, overlay_rulings, ruling
+from controllers.gate.tools import deeds
 from schemas.policy import PolicySpec
-
-_STRICTNESS = ("allow", "ask", "deny")
 
 
 def judge(call: ToolCall, scope: Scope, policy: PolicySpec) -> Verdict:
@@ -22,41 +17,31 @@ def judge(call: ToolCall, scope: Scope, policy: PolicySpec) -> Verdict:
     Never raises, and may be called from several threads at once.
     """
     try:
-        objections = (verdict for verdict in _verdicts(call, scope, policy) if verdict != ALLOWED)
-        return max(objections, key=lambda v: _STRICTNESS.index(v.decision), default=ALLOWED)
+        verdicts = (verdict for verdict, _ in _verdicts(call, scope, policy))
+        return strictest(*(it for it in verdicts if it is not ALLOWED), ALLOWED)
     except Exception as error:
         reason = f"The gate failed on this call ({type(error).__name__}). Try a simpler form of it."
-        return Verdict("deny", "gate-error", reason)
+        return Verdict("deny", "gate-error", reason, "floor")
 
 
-def _verdicts(call: ToolCall, scope: Scope, policy: PolicySpec) -> Iterator[Verdict]:
-    match call:
-        case Shell(text):
-            yield from _shell_verdicts(text, scope, policy)
-        case WriteFile(path):
-            write = Write(absolute(with_home(path, scope.home), scope.cwd))
-            yield Rules(scope, policy).verdict(write)
-        case ReadFile():
-            yield ALLOWED
-        case OtherTool(name):
-            reason = f"The gate does not know the tool {shown(name)}. Use the shell or file tools"
-            yield Verdict("ask", "unknown-tool", f"{reason}, or wait for a person to approve it.")
-        case _:
-            assert_never(call)
+def suggest(call: ToolCall, scope: Scope, policy: PolicySpec) -> dict[str, list[str]] | None:
+    """The narrowest addition to the Policy's spec that allows an asked call, if one does."""
+    if judge(call, scope, policy).decision != "ask":
+        return None
+    asked = (by for it, by in _verdicts(call, scope, policy) if by and it.decision == "ask")
+    added = list(dict.fromkeys(filter(None, map(entries.narrowest, asked))))
+    widened = policy.but(allow=(*policy.allow, *added))
+    return {"allow": added} if judge(call, scope, widened).decision == "allow" else None
 
 
-def _shell_verdicts(text: str, scope: Scope, policy: PolicySpec) -> Iterator[Verdict]:
-    rules, classifier = Rules(scope, policy), Classifier(scope)
-    env = {"HOME": scope.home, "TMPDIR": scope.scratch[0] if scope.scratch else "/tmp"}
-    for step in shell.read(text, scope.cwd, env, scope.workspace):
-        match step:
-            case Command():
-                for action in classifier.actions(step):
-                    yield entries.lifted(rules.verdict(action), step, policy)
-                yield from entries.objections(step, policy)
-            case Output(path):
-                # The shell opens the file, so allowing the program does not allow this.
-                yield rules.verdict(Write(path))
-            case Opaque(what, command):
-                verdict = rules.verdict(Unclear(what))
-                yield entries.lifted(verdict, command, policy) if command else verdict
+def _verdicts(
+    call: ToolCall, scope: Scope, policy: PolicySpec
+) -> Iterator[tuple[Verdict, Command | None]]:
+    rules = Rules(scope, policy)
+    for command, actions in deeds(call, scope, policy):
+        if command:
+            yield from ((it, None) for it in entries.objections(command, policy))
+        for finding in filter(None, map(rules.finding, actions)):
+            verdict = ruling(finding, policy)
+            yield entries.lifted(verdict, command, policy) if command else verdict, command
+            yield from ((it, None) for it in overlay_rulings(finding, policy))

@@ -1,6 +1,7 @@
 """Words and paths of which only a part may be known before the command runs."""
 
 import posixpath
+import re
 import unicodedata
 
 UNKNOWN = "\0"
@@ -10,7 +11,19 @@ No real argument can hold a NUL, so the mark survives joining and slicing: `/etc
 visibly under /etc, and `--output=$file` is still an option.
 """
 
+SECRET = f"{UNKNOWN}secret{UNKNOWN}"
+"""Stands for the value of an inherited variable that is named like a credential."""
+SOME_NAMES = "*…"
+"""Stands for the names that a listing prints. Unlike `*`, it need not be all of them."""
+
+_SECRET_NAME = re.compile(
+    r"(^|_)(SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIALS?|APIKEY)(_KEY)?$|_KEY(_ID)?$"
+)
 _SHOWN_LENGTH = 120
+
+
+def is_secret_name(variable: str) -> bool:
+    return _SECRET_NAME.search(variable) is not None
 
 
 def is_known(word: str) -> bool:
@@ -39,6 +52,10 @@ def folded(name: str) -> str:
 def absolute(path: str, cwd: str) -> str:
     """Anchors a path, keeping `..` because its meaning depends on symlinks."""
     return path if path.startswith(UNKNOWN) else posixpath.join(cwd, path)
+
+
+def with_home(path: str, home: str) -> str:
+    return home + path[1:] if path == "~" or path.startswith("~/") else path
 
 
 def collapsed(path: str) -> str:

@@ -23,6 +23,7 @@ COMMANDS = {
         "history": ("events", "logs", "history"),
         "waiting": ("wait",),
         "deciding": ("approve", "deny"),
+        "gate": ("gate",),
         "host": ("account", "audit"),
         "demo": ("demo",),
     }.items()

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from schemas.policy import PolicySpec
+from schemas.policy import DEFAULTS, PolicySpec
 from schemas.repo import RepoSpec
+from schemas.sandbox import SandboxSpec
 from schemas.source import SourceSpec
 
 Shift = tuple[bool, str]
@@ -27,6 +28,38 @@ def of_policy(before: PolicySpec, after: PolicySpec) -> Iterator[Shift]:
             yield _STRICTNESS[now] < _STRICTNESS[was], f"{verb} {command}"
     yield from _guards("protects branch", before.protected_branches, after.protected_branches)
     yield from _grants("allows writing", before.writable_paths, after.writable_paths)
+    for kind, usual in DEFAULTS.items():
+        earlier, later = before.decisions.get(kind, usual), after.decisions.get(kind, usual)
+        if earlier != later:
+            yield _STRICTNESS[later] < _STRICTNESS[earlier], f"{_NOW[later]} every {kind} action"
+    for names in before.programs | after.programs:
+        # Either way it may loosen: an entry makes a program known, and can restrict a known one.
+        if before.programs.get(names) != after.programs.get(names):
+            yield True, f"changes what the gate knows of {names}"
+    yield from _guards("enforces", _overlay_rules(before), _overlay_rules(after))
+    yield from _of_sandbox(before.sandbox, after.sandbox)
+
+
+def _overlay_rules(policy: PolicySpec) -> list[str]:
+    return [
+        f"{rule} (overlay {overlay.name})"
+        for overlay in policy.overlays
+        for rule in (
+            *(f"protection of branch {branch}" for branch in overlay.protected_branches),
+            *(f"ask for {command}" for command in overlay.ask),
+            *(f"deny for {command}" for command in overlay.deny),
+            *(f"{ruling} for every {kind} action" for kind, ruling in overlay.decisions.items()),
+        )
+    ]
+
+
+def _of_sandbox(before: SandboxSpec, after: SandboxSpec) -> Iterator[Shift]:
+    if before.enabled != after.enabled:
+        yield before.enabled, f"turns the sandbox {'on' if after.enabled else 'off'}"
+    yield from _grants("allows reaching", before.hosts, after.hosts)
+    yield from _grants("allows reading", before.readable_paths, after.readable_paths)
+    old, new = ([str(port) for port in side.loopback_ports] for side in (before, after))
+    yield from _grants("allows loopback port", old, new)
 
 
 def of_repo(before: RepoSpec, after: RepoSpec) -> Iterator[Shift]:

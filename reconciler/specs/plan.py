@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reconciler.specs import fields, ownership
+from reconciler.specs import fields, ownership, policy_tests
 from reconciler.specs.load import Declared, Specs
 from reconciler.specs.ownership import Claimant
 from reconciler.specs.world import World
@@ -87,6 +87,7 @@ def plan_apply(db: Reader, specs: Specs, claimant: Claimant, prune: bool = False
         elif differs:
             changed.append(declared)
         problems += _obstacles(declared, before)
+        problems += policy_tests.failures(declared)
         action: Action = "unchanged" if not differs else "configured" if before else "created"
         edits.append(Edit(action, before, declared.object.but(metadata=metadata), notes))
     owned = objects.owned_by(db, claimant.owner) if prune else []

@@ -33,6 +33,7 @@ class Checkout:
 class Checkouts:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
+        self.workspace = scope.workspace
         self._by_folder = {scope.workspace: Checkout(frozenset({scope.branch}))}
 
     def at(self, folder: str) -> Checkout:

@@ -5,19 +5,25 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from controllers.gate.actions import Action, Remove, Write
+from controllers.gate.actions import Action, Inspect, Remove, Write, does, unclear
 from controllers.gate.command import Command
 from controllers.gate.find import parse_find
 from controllers.gate.options import Arguments, Usage
+from controllers.gate.programs.listed import reads
+from controllers.gate.programs.patches import patch_actions
 from controllers.gate.shell.outputs import temporary_path
 from controllers.gate.text import is_known
 
 _SOME_ENTRY = "…"
 """Stands for a name that a program picks inside the folder it is given."""
+_OPEN_MODE = re.compile(r"0?[0-7]{2}[2367]|[2-7][0-7]{3}|(.*,)?(\w*[ao]\w*[+=]\w*w|\w*[+=]\w*s).*")
+_SED_TAIL = 200  # Bounds the search; the commands looked for end a script.
+_SED_RUNS = re.compile(r"(^|[;\n])\s*[\d$]*e(\s|$)|^s(.).*\3.*\3[gip]*e[gip]*$")
+_SED_WRITES = re.compile(r"(?:^|[;/\d$])[gp]*\s*w\s+(\S+)$")
 _REMOTE = re.compile(r"[^/]*:")
 
 
-def _writes(command: Command, paths: Iterable[str]) -> list[Action]:
+def writes(command: Command, paths: Iterable[str]) -> list[Action]:
     return [Write(command.path(path)) for path in paths if path != "-"]  # `-` is standard output.
 
 
@@ -26,7 +32,7 @@ def _removes(command: Command, paths: Iterable[str]) -> list[Action]:
 
 
 def _fills(command: Command, folders: Iterable[str]) -> list[Action]:
-    return _writes(command, (posixpath.join(folder, _SOME_ENTRY) for folder in folders))
+    return writes(command, (posixpath.join(folder, _SOME_ENTRY) for folder in folders))
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class _Writer:
         arguments = Usage(f"{self.valued} {self.files}").parse(command.args)
         if not arguments.has(self.inert):
             paths = [*arguments.operands[slice(*self.operands)], *arguments.values(self.files)]
-            yield from _writes(command, paths)
+            yield from writes(command, paths)
 
 
 def _rm(command: Command) -> list[Action]:
@@ -56,7 +62,9 @@ def _chmod(command: Command) -> list[Action]:
     """Also chown and chgrp. The first operand is the mode or owner, unless an option gives it."""
     arguments = Usage("--reference").parse(command.args)
     first = 0 if arguments.has("--reference -r -w -x") else 1
-    return _writes(command, arguments.operands[first:])
+    is_open = any(map(_OPEN_MODE.fullmatch, arguments.operands[:first]))
+    opened: list[Action] = [does("permissions", command)] if is_open else []
+    return writes(command, arguments.operands[first:]) + opened
 
 
 _TARGET_FOLDER = "-t --target-directory"
@@ -69,8 +77,8 @@ def _placed(command: Command, sources: Sequence[str], destination: str) -> list[
     names = (posixpath.basename(source.rstrip("/")) for source in sources)
     entries = (name if is_known(name) and name.strip(".*") else _SOME_ENTRY for name in names)
     if destination.startswith("/dev/"):
-        return _writes(command, [destination])
-    return _writes(command, (posixpath.join(destination, entry) for entry in entries))
+        return writes(command, [destination])
+    return writes(command, (posixpath.join(destination, entry) for entry in entries))
 
 
 def _ends(arguments: Arguments) -> tuple[Sequence[str], str]:
@@ -85,7 +93,8 @@ def _ends(arguments: Arguments) -> tuple[Sequence[str], str]:
 
 
 def _cp(command: Command) -> list[Action]:
-    return _placed(command, *_ends(_COPY.parse(command.args)))
+    sources, destination = _ends(_COPY.parse(command.args))
+    return reads(command, sources) + _placed(command, sources, destination)
 
 
 def _mv(command: Command) -> list[Action]:
@@ -96,7 +105,7 @@ def _mv(command: Command) -> list[Action]:
 def _install(command: Command) -> list[Action]:
     arguments = _INSTALL.parse(command.args)
     if arguments.has("-d --directory"):
-        return _writes(command, arguments.operands)
+        return writes(command, arguments.operands)
     return _placed(command, *_ends(arguments))
 
 
@@ -108,8 +117,11 @@ _RSYNC = Usage(
 
 def _rsync(command: Command) -> Iterator[Action]:
     arguments = _RSYNC.parse(command.args)
-    yield from _writes(command, arguments.values("--log-file"))
+    yield from writes(command, arguments.values("--log-file"))
     sources, destination = _ends(arguments)
+    yield from reads(command, sources)
+    if any(map(_REMOTE.match, arguments.operands)):
+        yield does("remote-shell", command)
     if not _REMOTE.match(destination):
         yield from _placed(command, sources, destination)
         if any(name.startswith("--del") for name, _ in arguments.options):
@@ -139,12 +151,24 @@ class _Editor:
         # BSD sed takes the backup suffix as a word of its own.
         if len(operands) > 1 and re.fullmatch(r"(\.\w+)?", operands[0]) and operands[0] != ".git":
             operands = operands[1:]
-        return _writes(command, operands[0 if arguments.has(self.scripts) else 1 :])
+        return writes(command, operands[0 if arguments.has(self.scripts) else 1 :])
+
+
+_SED = _Editor("-e -f --expression --file", "-l --line-length")
+
+
+def _sed(command: Command) -> Iterator[Action]:
+    yield from _SED(command)
+    arguments = Usage(_SED.scripts, switches="-i").parse(command.args)
+    for script in arguments.values("-e --expression") or arguments.operands[:1]:
+        yield from writes(command, _SED_WRITES.findall(script[-_SED_TAIL:]))
+        if _SED_RUNS.search(script[-_SED_TAIL:]):
+            yield unclear("sed's `e` runs its text as a command")
 
 
 def _dd(command: Command) -> list[Action]:
     words = (word for word in command.args if word.startswith("of=") or not is_known(word[:1]))
-    return _writes(command, (word.removeprefix("of=") for word in words))
+    return writes(command, (word.removeprefix("of=") for word in words))
 
 
 _TAR = Usage("-f -C -T -X -I --file --directory --exclude --files-from --strip-components")
@@ -156,7 +180,7 @@ def _tar(command: Command) -> Iterator[Action]:
         if not arguments.has("-O --to-stdout"):
             yield from _fills(command.inside(*arguments.values("-C --directory")), ["."])
     elif arguments.has("-c -r -u -A --create --append --update --delete"):
-        yield from _writes(command, arguments.values("-f --file"))
+        yield from writes(command, arguments.values("-f --file"))
         if arguments.has("--remove-files"):
             yield from _removes(command, arguments.operands)
 
@@ -180,48 +204,25 @@ def _unzip(command: Command) -> list[Action]:
     )
 
 
-_CURL_FILES = "-o -D -c --output --dump-header --cookie-jar --trace --stderr"
-_CURL = Usage(
-    f"{_CURL_FILES} --output-dir -A -b -C -d -e -E -F -H -K -m -r -T -u -w -x -X --data --header",
-    switches="--cookie --head",
-)
-
-
-def _curl(command: Command) -> Iterator[Action]:
-    arguments = _CURL.parse(command.args)
-    command = command.inside(*arguments.values("--output-dir"))
-    yield from _writes(command, arguments.values(_CURL_FILES))
-    if arguments.has("-O --remote-name-all"):
-        yield from _fills(command, ["."])
-
-
-_WGET_FILES = "-O -o -a --output-document --output-file --append-output"
-
-
-def _wget(command: Command) -> Iterator[Action]:
-    arguments = Usage(f"{_WGET_FILES} -P --directory-prefix -t -T -U -i -e").parse(command.args)
-    yield from _writes(command, arguments.values(_WGET_FILES))
-    if arguments.operands and not arguments.has("-O --output-document --spider"):
-        yield from _fills(command, arguments.values("-P --directory-prefix") or ["."])
-
-
 def _patch(command: Command) -> list[Action]:
     arguments = Usage("-d -i -o -p -F --directory --input --output --strip").parse(command.args)
     command = command.inside(*arguments.values("-d --directory"))
     paths = arguments.values("-o --output") or arguments.operands[:1] or [_SOME_ENTRY]
-    return [] if arguments.has("--dry-run") else _writes(command, paths)
+    return [] if arguments.has("--dry-run") else writes(command, paths)
 
 
 def _find(command: Command) -> list[Action]:
     find = parse_find(command.args)
-    return _writes(command, find.reports) + _removes(command, find.matches if find.deletes else ())
+    looks: list[Action] = [Inspect(command.path(root)) for root in find.roots]
+    removals = _removes(command, find.matches if find.deletes else ())
+    return looks + writes(command, find.reports) + removals
 
 
 FILE_PROGRAMS: dict[str, Callable[[Command], Iterable[Action]]] = {
-    **dict.fromkeys(("rm", "rmdir", "unlink", "trash"), _rm),
+    **dict.fromkeys(("rm", "rmdir", "unlink", "trash", "rimraf", "del-cli", "srm"), _rm),
     **dict.fromkeys(("chmod", "chown", "chgrp"), _chmod),
     **dict.fromkeys(("cp", "ln", "ditto"), _cp),
-    **dict.fromkeys(("sed", "gsed"), _Editor("-e -f --expression --file", "-l --line-length")),
+    **dict.fromkeys(("sed", "gsed"), _sed),
     **dict.fromkeys(("perl", "ruby"), _Editor("-e -E", "-I -M -m -r")),
     **dict.fromkeys(("mkdir", "mkfifo"), _Writer("-m --mode")),
     **dict.fromkeys(("tee", "sponge"), _Writer()),
@@ -230,20 +231,21 @@ FILE_PROGRAMS: dict[str, Callable[[Command], Iterable[Action]]] = {
         ("gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz"),
         _Writer("-S -T --suffix", inert="-c -l -t --stdout --list --test"),
     ),
-    "curl": _curl,
+    "apply_patch": lambda command: patch_actions(
+        "\n".join(command.args) or command.stdin, command.cwd
+    ),
     "dd": _dd,
     "find": _find,
     "install": _install,
-    "mktemp": lambda command: _writes(command, [temporary_path(command)]),
+    "mktemp": lambda command: writes(command, [temporary_path(command)]),
     "mv": _mv,
     "patch": _patch,
     "rsync": _rsync,
     "scp": _scp,
-    "shred": _Writer("-n -s --iterations --size"),
+    "shred": _rm,
     "sort": _Writer("-k -t -S -T", operands=(0, 0), files="-o --output"),
     "touch": _Writer("-d -r -t --date --reference"),
     "truncate": _Writer("-s -r --size --reference"),
     "unzip": _unzip,
-    "wget": _wget,
     "zip": _Writer(operands=(0, 1)),
 }

@@ -1,9 +1,9 @@
 """The GitHub and GitLab clients: merges, and branches changed through the API."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from controllers.gate.actions import Action, ForcePush, ForgeMerge, MoveBranch, Unclear
+from controllers.gate.actions import FORCE_PUSH, FORGE_MERGE, Action, MoveBranch, does, unclear
 from controllers.gate.command import Command
 from controllers.gate.options import Arguments, Usage
 from controllers.gate.text import folded, is_known
@@ -23,13 +23,14 @@ def forge_actions(command: Command) -> Iterator[Action]:
         return
     match arguments.operands:
         case ("pr" | "mr", "merge" | "accept", *_):
-            yield ForgeMerge()
+            yield FORGE_MERGE
         case ("api", "graphql", *_):
-            yield from _graphql(arguments, command.stdin)
+            yield from _graphql(arguments, command)
         case ("api", endpoint, *_) if not _only_reads(arguments):
-            yield from _rest(arguments, endpoint)
+            yield does("forge-change", command)
+            yield from endpoint_actions(endpoint, arguments.values(_FIELDS))
         case ("pr" | "mr", word, *_) | (word, *_) if not is_known(word):
-            yield Unclear(f"{command.program}'s subcommand is not known yet")
+            yield unclear(f"{command.program}'s subcommand is not known yet")
 
 
 def _only_reads(arguments: Arguments) -> bool:
@@ -37,26 +38,28 @@ def _only_reads(arguments: Arguments) -> bool:
     return folded([implied, *arguments.values("-X --method")][-1]) == "get"
 
 
-def _rest(arguments: Arguments, endpoint: str) -> Iterator[Action]:
-    fields = arguments.values(_FIELDS)
+def endpoint_actions(endpoint: str, fields: Sequence[str] = ()) -> Iterator[Action]:
+    """What a request that is not a read does to branches."""
     if _MERGE_ENDPOINT.search(folded(endpoint)):
-        yield ForgeMerge()
+        yield FORGE_MERGE
     elif branch := _BRANCH_ENDPOINT.search(endpoint):
         yield MoveBranch(branch[1].removesuffix("/rename").partition("/protection")[0])
         if "force=true" in fields:
-            yield ForcePush()
+            yield FORCE_PUSH
     elif "/contents/" in endpoint:
         named = [field.removeprefix("branch=") for field in fields if field.startswith("branch=")]
         yield from map(MoveBranch, named or ["main"])  # Unnamed, it commits to the default branch.
     elif not is_known(endpoint.rpartition("/")[2]):
-        yield Unclear("the API endpoint is not known yet")
+        yield unclear("the API endpoint is not known yet")
 
 
-def _graphql(arguments: Arguments, stdin: str) -> Iterator[Action]:
+def _graphql(arguments: Arguments, command: Command) -> Iterator[Action]:
     queries = [field for field in arguments.values(_FIELDS) if field.startswith("query=")]
-    if any(_MERGE_MUTATION.search(text) for text in [*queries, stdin]):
-        yield ForgeMerge()
+    if any(_MERGE_MUTATION.search(text) for text in [*queries, command.stdin]):
+        yield FORGE_MERGE
     elif not queries or any(
         query.startswith("query=@") or not is_known(query) for query in queries
     ):
-        yield Unclear("the GraphQL query is not known yet")
+        yield unclear("the GraphQL query is not known yet")
+    elif any(re.search(r"\bmutation\b", query) for query in queries):
+        yield does("forge-change", command)

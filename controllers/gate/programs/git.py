@@ -5,20 +5,22 @@ from dataclasses import dataclass
 
 from controllers.gate.actions import (
     EVERY_BRANCH,
+    FORCE_PUSH,
     Action,
-    ConfigureGit,
-    ForcePush,
     MergeInto,
     MoveBranch,
     Remove,
-    Unclear,
     Write,
+    configures_git,
+    does,
+    unclear,
 )
 from controllers.gate.command import Command
 from controllers.gate.options import GIT, Usage
 from controllers.gate.programs import git_config
 from controllers.gate.programs.checkouts import Checkout, Checkouts
-from controllers.gate.text import UNKNOWN, is_known
+from controllers.gate.programs.listed import reads
+from controllers.gate.text import SOME_NAMES, UNKNOWN, collapsed, is_known, is_within
 
 _READERS = """
     annotate archive blame cat-file check-attr check-ignore check-ref-format cherry count-objects
@@ -26,6 +28,8 @@ _READERS = """
     ls-tree merge-base merge-tree name-rev range-diff rev-list rev-parse shortlog show show-branch
     show-ref status var verify-commit verify-tag version whatchanged
 """
+_SHOWS_CONTENTS = frozenset({"add", "blame", "cat-file", "diff", "grep", "hash-object", "show"})
+_SHOWING = Usage("-S -G -L --format --pretty")
 _CHOOSES_ITS_FOLDER = frozenset({"clone", "init", "config"})
 _LISTING_VERBS = {
     "branch": ("",),
@@ -64,9 +68,9 @@ def git_actions(command: Command, checkouts: Checkouts) -> Iterator[Action]:
     subcommand, *args = arguments.operands
     command = command.inside(*arguments.values("-C"))
     settings = git_config.passing_settings(arguments, command.env)
-    yield from (ConfigureGit(key) for key, value in settings if git_config.is_risky(key, value))
+    yield from (configures_git(key) for key, value in settings if git_config.is_risky(key, value))
     if not is_known(subcommand):
-        yield Unclear("git's subcommand is not known yet")
+        yield unclear("git's subcommand is not known yet")
         return
 
     named = [command.env.get("GIT_DIR"), *arguments.values("--git-dir")]
@@ -74,6 +78,9 @@ def git_actions(command: Command, checkouts: Checkouts) -> Iterator[Action]:
     trees = [command.env.get("GIT_WORK_TREE"), *arguments.values("--work-tree")]
     folders = repositories or [command.cwd]
     call = _Call(command, args, settings, checkouts, checkouts.at(folders[-1]))
+    if subcommand in _SHOWS_CONTENTS:
+        operands = _SHOWING.parse(args).operands
+        yield from reads(command, operands[subcommand == "grep" :])
     if subcommand in _SUBCOMMANDS:
         yield from _SUBCOMMANDS[subcommand](call)
     if _changes_repository(subcommand, args):
@@ -96,18 +103,31 @@ def _push(call: _Call) -> Iterator[Action]:
     refspecs = arguments.operands[1:] or git_config.push_refspecs(call.settings)
     forces = arguments.has("-f --force --force-with-lease --force-if-includes")
     if forces or any(refspec.startswith("+") for refspec in refspecs):
-        yield ForcePush()
+        yield FORCE_PUSH
     if arguments.has("--all --branches --mirror"):
         yield MoveBranch(EVERY_BRANCH)
     if arguments.has("--receive-pack --exec"):
-        yield ConfigureGit("--receive-pack")
+        yield configures_git("--receive-pack")
     if not all(map(is_known, [*arguments.operands, *(name for name, _ in arguments.options)])):
-        yield Unclear("a word of this push is not known yet")
+        yield unclear("a word of this push is not known yet")
+    if any(refspec.startswith(":") for refspec in refspecs):
+        yield does("git-remote", call.command)
     for refspec in refspecs or ([] if arguments.has("--tags") else ["HEAD"]):
         source, _, destination = refspec.removeprefix("+").rpartition(":")
         # A lone colon pushes every branch that both sides have.
         moves = call.moves(destination or source or EVERY_BRANCH)
-        yield from moves or [Unclear("the branch being pushed is not named")]
+        yield from moves or [unclear("the branch being pushed is not named")]
+
+
+def _restore(call: _Call) -> Iterator[Action]:
+    """Restoring a file is ordinary; restoring the whole tree, however it is spelt, is not."""
+    arguments = Usage("-s --source -b -B").parse(call.args)
+    if arguments.has("-S --staged") and not arguments.has("-W --worktree"):
+        return
+    for word in arguments.operands:
+        path = collapsed(call.command.path(word.removesuffix(SOME_NAMES).rstrip("*")))
+        if word in (".", ":/", ":/*", ":(top)") or is_within(call.checkouts.workspace, path):
+            yield does("git-discard", call.command)
 
 
 def _subtree(call: _Call) -> Iterator[Action]:
@@ -230,13 +250,13 @@ def _init(call: _Call, *, sources: int = 0) -> Iterator[Action]:
     for setting in arguments.values("-c --config"):
         key, _, value = setting.partition("=")
         if git_config.is_risky(key, value):
-            yield ConfigureGit(key)
+            yield configures_git(key)
 
 
 def _remote(call: _Call) -> Iterator[Action]:
     arguments = Usage().parse(call.args)
     if arguments.operands[:1] == ("set-url",) or arguments.has("--mirror"):
-        yield ConfigureGit("remote.*.url")
+        yield configures_git("remote.*.url")
 
 
 def _writing(options: str) -> Callable[[_Call], list[Action]]:
@@ -249,7 +269,7 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterable[Action]]] = {
     **dict.fromkeys(("diff", "log", "show"), _writing("--output")),
     "archive": _writing("-o --output"),
     "branch": _branch,
-    "checkout": lambda call: _switch(call, takes_paths=True),
+    "checkout": lambda call: [*_switch(call, takes_paths=True), *_restore(call)],
     "clone": lambda call: _init(call, sources=1),
     "config": lambda call: git_config.config_actions(call.command, call.args),
     "fetch": _fetch,
@@ -262,6 +282,8 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterable[Action]]] = {
     "rebase": _rebase,
     "remote": _remote,
     "reset": _reset,
+    "restore": _restore,
+    "rm": lambda call: [] if "--cached" in call.args else _restore(call),
     "subtree": _subtree,
     "switch": _switch,
     "symbolic-ref": _symbolic_ref,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from controllers.gate.actions import Action, ConfigureGit, Write
+from controllers.gate.actions import Action, Write, configures_git
 from controllers.gate.command import Command
 from controllers.gate.options import Arguments, Usage
 from controllers.gate.text import UNKNOWN, folded, is_known
@@ -72,7 +72,7 @@ def config_actions(command: Command, args: Sequence[str]) -> Iterator[Action]:
     if not (change := _change(arguments)):
         return
     if is_risky(*change):
-        yield ConfigureGit(change[0])
+        yield configures_git(change[0])
     if arguments.has("--global"):
         yield Write(f"{command.env.get('HOME', UNKNOWN)}/.gitconfig")
     elif arguments.has("--system"):

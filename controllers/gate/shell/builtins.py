@@ -4,20 +4,23 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from controllers.gate.command import Command
 from controllers.gate.options import Usage
 from controllers.gate.shell.state import State
-from controllers.gate.text import UNKNOWN
+from controllers.gate.text import UNKNOWN, is_glob
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]]*\])?(\+?)=", re.ASCII)
 DECLARATIONS = frozenset({"export", "local", "declare", "typeset", "readonly"})
 
 
-def after(argv: Sequence[str], state: State) -> State:
-    """The state once the command has run. It is taken to succeed, as its author expects."""
-    name, *args = argv
+def after(command: Command, state: State) -> list[State]:
+    """The possible states once the command has run. It is taken to succeed, as its author expects."""
+    name, *args = command.argv
+    if name == "read":
+        return _read_line(args, command.stdin.strip().splitlines(), state)
     if name in DECLARATIONS:
-        return _declare(name, args, state)
-    return _BUILTINS[name](args, state) if name in _BUILTINS else state
+        return [_declare(name, args, state)]
+    return [_BUILTINS[name](args, state) if name in _BUILTINS else state]
 
 
 def assign(word: str, state: State) -> State:
@@ -74,6 +77,14 @@ def _read(args: Sequence[str], state: State) -> State:
     return state.forgetting(word for word in args if word.isidentifier())
 
 
+def _read_line(args: Sequence[str], lines: Sequence[str], state: State) -> list[State]:
+    """A listing is a few patterns, which stand for all of its lines."""
+    names = Usage("-d -p -t").parse(args).operands
+    if len(names) == 1 and lines and all(is_glob(line) and " " not in line for line in lines):
+        return [state.assigning({names[0]: line}) for line in lines]
+    return [_read(args, state)]
+
+
 def _printf(args: Sequence[str], state: State) -> State:
     return state.forgetting(Usage("-v", options_first=True).parse(args).values("-v"))
 
@@ -100,7 +111,6 @@ _BUILTINS: dict[str, Callable[[Sequence[str], State], State]] = {
     "cd": _cd,
     "pushd": _pushd,
     "popd": _popd,
-    "read": _read,
     "mapfile": _read,
     "readarray": _read,
     "getopts": _read,

@@ -7,12 +7,14 @@ like any other path.
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from itertools import islice
 
 from controllers.gate.shell.effort import Effort
 from controllers.gate.shell.state import State
 from controllers.gate.shell.syntax import (
     Computed,
+    Edited,
     Node,
     Parameter,
     Part,
@@ -22,11 +24,12 @@ from controllers.gate.shell.syntax import (
     Word,
     bare_text,
 )
-from controllers.gate.text import UNKNOWN
+from controllers.gate.text import UNKNOWN, is_glob, is_known
 
 MAX_BRACE_WORDS = 256
 MAX_BRACE_PARTS = 200
 MAX_VALUE_LENGTH = 16_384
+_MAX_EDITED_LENGTH = 256
 _STEPS_PER_PART = 0.2
 
 _OPEN, _COMMA, _CLOSE = (Text(char, quoted=False) for char in "{,}")
@@ -70,7 +73,7 @@ class Expander:
         match part:
             case Parameter("@", quoted=True, fallback=()):
                 return list(self.state.arguments)
-            case Parameter(quoted=False) | Substitution(quoted=False):
+            case Parameter(quoted=False) | Edited(quoted=False) | Substitution(quoted=False):
                 value = self._value(part)
                 if "IFS" in self.state.variables:
                     return [UNKNOWN]
@@ -86,11 +89,29 @@ class Expander:
                 value = self.state.value(name) or otherwise
                 # The cap keeps `x=$x$x`, repeated, from filling the memory.
                 return value if len(value) <= MAX_VALUE_LENGTH else UNKNOWN
+            case Edited(name, operator, operand):
+                value, pattern = self.state.value(name), self.string(operand)
+                self.effort.spend(characters=len(value) * _MAX_EDITED_LENGTH)
+                return _edited(value, operator, pattern)
             case Substitution(body):
                 return self.substitute(body, self.state)
             case Computed(inputs, stand_in):
                 self.string(inputs)
                 return stand_in
+
+
+def _edited(value: str, operator: str, pattern: str) -> str:
+    if not is_known(value + pattern) or len(value + pattern) > _MAX_EDITED_LENGTH:
+        return UNKNOWN
+    if operator.startswith("/"):
+        old, _, new = pattern.partition("/")
+        is_plain = old[:1] not in "#%" and not is_glob(old)
+        return value.replace(old, new, 1 if operator == "/" else -1) if is_plain else UNKNOWN
+    cuts = [(value[:at], value[at:]) for at in range(len(value) + 1)]
+    if operator.startswith("%"):
+        cuts = [(tail, head) for head, tail in reversed(cuts)]
+    remainders = [rest for removed, rest in cuts if fnmatchcase(removed, pattern)] or [value]
+    return remainders[-1 if len(operator) == 2 else 0]
 
 
 def _with_tilde_expanded(word: Word) -> Word:

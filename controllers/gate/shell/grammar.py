@@ -19,6 +19,8 @@ from controllers.gate.shell.syntax import (
     Malformed,
     Node,
     Parameter,
+    Pipeline,
+    Redirected,
     Simple,
     Subshell,
     UnreadableError,
@@ -77,7 +79,7 @@ class _Builder:
             case "subshell":
                 return Subshell(self.block(node.children))
             case "pipeline":
-                return Block(tuple(Subshell(self._node(stage)) for stage in node.named_children))
+                return Pipeline(tuple(map(self._node, node.named_children)))
             case "list":
                 return self._chain(node)
             case "redirected_statement":
@@ -127,11 +129,12 @@ class _Builder:
         if any(command.words for command in opened):
             raise UnreadableError(_INVALID)
         built = self._node(body)
+        applied = tuple(redirect for command in opened for redirect in command.redirects)
         if isinstance(built, Chain) and body.type == "list":
             # The grammar hangs the redirect in `cd a && { b; } > c` on the whole chain.
             *earlier, (operator, last) = built.rest
-            return Chain(built.first, (*earlier, (operator, Block((*opened, last)))))
-        return Block((*opened, built))
+            return Chain(built.first, (*earlier, (operator, Redirected(applied, last))))
+        return Redirected(applied, built)
 
     def _if(self, children: Sequence[tree_sitter.Node]) -> Node:
         clauses = [child for child in children if child.type in ("elif_clause", "else_clause")]
@@ -159,6 +162,6 @@ class _Builder:
         name, *rest = self._header(header).words
         body = self._node(do_group)
         if not bare_text(name):  # `for ((…))`, whose header is an arithmetic command
-            return Loop(Block((self._command(header), body)))
+            return Loop(Block((self._command(header), body)), is_counted=True)
         values = rest[1:] if rest else [(Parameter("@", quoted=True),)]
         return ForEach(bare_text(name), tuple(values), body)

@@ -1,13 +1,18 @@
-"""What the everyday command substitutions print, or a stand-in that is judged the same."""
+"""What everyday commands print, or a stand-in that is judged the same."""
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from controllers.gate.command import Command
+from controllers.gate.find import parse_find
 from controllers.gate.options import Usage
-from controllers.gate.text import UNKNOWN, collapsed, is_known, is_within
+from controllers.gate.text import SOME_NAMES, UNKNOWN, collapsed, is_glob, is_known, is_within
 
 _MKTEMP = Usage("-p --suffix", switches="--tmpdir")
+_GREP = Usage("-e -f -m -g -t -A -B -C --include --exclude --exclude-dir --glob --type")
+_SELECTORS = ("sort", "uniq", "head", "tail", "grep", "egrep", "tac")
+_SELECTING = Usage("-n -k -t -e")
 
 
 def output(command: Command, workspace: str) -> str:
@@ -31,9 +36,49 @@ def output(command: Command, workspace: str) -> str:
             return re.sub(r"%.", "0", form[1:])
         case ("dirname", path) if is_known(path):
             return posixpath.dirname(path.rstrip("/") or "/") or "."
-        case ("basename", path) if is_known(path):
-            return posixpath.basename(path.rstrip("/")) or "/"
-    return UNKNOWN
+        case ("basename", path, *suffix) if is_known(path):
+            return posixpath.basename(path.rstrip("/")).removesuffix("".join(suffix)) or "/"
+        case ("realpath", path) | ("readlink", "-f", path) if not path.startswith("-"):
+            return command.path(path)
+    return _text(command) or "\n".join(_listing(command)) or UNKNOWN
+
+
+def _text(command: Command) -> str:
+    match command.argv:
+        case ("cat",) | ("cat", "-"):
+            return command.stdin
+        case ("echo", *words) if not any("\\" in it or it.startswith("-") for it in words):
+            return " ".join(words)
+        case ("printf", text) if not re.search(r"%|\\[^n]", text):
+            return text.replace("\\n", "\n")
+        case (program, *args) if program in _SELECTORS and is_glob(command.stdin):
+            # Some lines of a listing are a listing.
+            arguments = _SELECTING.parse(args)
+            reads_files = len(arguments.operands) > program.endswith("grep")
+            if not (reads_files or " " in command.stdin or arguments.has("-o -c -r -R")):
+                return command.stdin
+    return ""
+
+
+def _listing(command: Command) -> list[str]:
+    """Patterns that stand for the paths that it prints."""
+    folders: Sequence[str] = ()
+    match command.argv:
+        case ("find", *args) if not {"-printf", "-exec", "-ls"}.intersection(args):
+            return list(parse_find(args).matches)
+        case ("git", "ls-files", *_):
+            folders = ["."]
+        case ("git", "diff" | "grep", *args) if {"--name-only", "-l"}.intersection(args):
+            folders = ["."]
+        case ("ls", *args) if not (arguments := Usage().parse(args)).has("-l -a -A -R"):
+            if any(map(is_glob, arguments.operands)):
+                return list(arguments.operands)
+            folders = arguments.operands or ["."]
+        case ("grep" | "rg", *args) if (arguments := _GREP.parse(args)).has("-l -L --files"):
+            folders = arguments.operands[not arguments.has("-e -f --files") :] or ["."]
+        case ("fd", *args) if not (arguments := _GREP.parse(args)).has("-x -X -H -u --exec"):
+            folders = arguments.operands[1:] or ["."]
+    return [posixpath.join(folder, SOME_NAMES) for folder in folders]
 
 
 def temporary_path(mktemp: Command) -> str:

@@ -5,11 +5,13 @@ in, and lists a command once for each.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import takewhile
 
-from controllers.gate.command import Command, Opaque, Output, Step
+from controllers.gate.calls import Scope
+from controllers.gate.command import Command, Input, LoopKind, Opaque, Output, Step
 from controllers.gate.shell import builtins
 from controllers.gate.shell.effort import Effort
 from controllers.gate.shell.expansion import Expander
@@ -20,14 +22,18 @@ from controllers.gate.shell.syntax import (
     Block,
     Chain,
     Choice,
+    Computed,
     ForEach,
     Function,
     Loop,
     Malformed,
     Node,
+    Pipeline,
     Redirect,
+    Redirected,
     Simple,
     Subshell,
+    Substitution,
     UnreadableError,
     Word,
     bare_text,
@@ -41,8 +47,9 @@ _TAKEN_TO_SUCCEED = frozenset({"cd", "pushd", "popd", "mkdir", "true", *builtins
 _DESCRIPTOR = re.compile(r"\d+-?|-")
 
 
-def read(text: str, cwd: str, env: Mapping[str, str], workspace: str) -> list[Step]:
-    reader = _Reader(workspace)
+def read(text: str, cwd: str, scope: Scope) -> list[Step]:
+    reader = _Reader(scope.workspace)
+    env = {"HOME": scope.home, "TMPDIR": scope.scratch[0] if scope.scratch else "/tmp"}
     try:
         reader.program(text, State.starting(cwd, env))
     except UnreadableError as error:
@@ -57,6 +64,8 @@ class _Reader:
         self.steps: list[Step] = []
         self._workspace = workspace
         self._effort = Effort()
+        self._loop_kind: LoopKind | None = None
+        self._timed = False
         self._uncalled: dict[str, tuple[Node, State]] = {}
 
     def program(self, text: str, state: State) -> None:
@@ -91,14 +100,21 @@ class _Reader:
                     states = self._run(statement, states)
             case Subshell(body):
                 self._run(body, states)
+            case Pipeline():
+                self._printed(node, state)
+            case Redirected(redirects, body):
+                fed = replace(state, stdin=self._redirect(redirects, self._expander(state)))
+                return [replace(end, stdin=state.stdin) for end in self._run(body, [fed])]
             case Chain():
                 return self._chain(node, state)
             case Choice(branches):
                 return [after for branch in branches for after in self._run(branch, states)]
-            case Loop(body):
-                return self._loop(body, state)
+            case Loop(body, is_counted):
+                with self._looping("for" if is_counted else "while"):
+                    return self._loop(body, state)
             case ForEach():
-                return self._for_each(node, state)
+                with self._looping("for"):
+                    return self._for_each(node, state)
             case Function(name, body):
                 self._uncalled[name] = body, state
                 return [replace(state, functions={**state.functions, name: body})]
@@ -122,6 +138,13 @@ class _Reader:
                 succeeded, failed = distinct(succeeded + ([] if stays else recovered)), []
             previous = node
         return succeeded + failed
+
+    @contextmanager
+    def _looping(self, kind: LoopKind) -> Iterator[None]:
+        outer = self._loop_kind
+        self._loop_kind = "while" if outer == "while" else kind
+        yield
+        self._loop_kind = outer
 
     def _loop(self, body: Node, state: State) -> list[State]:
         """Blurs whatever a pass changes, until another pass changes nothing."""
@@ -160,19 +183,22 @@ class _Reader:
             names.append(builtins.assigned_name(text))
         if not argv:
             return [assigned]
-        command = Command(tuple(argv), state.cwd, assigned.exporting(names).env(), stdin)
+        env = assigned.exporting(names).env()
+        command = Command(tuple(argv), state.cwd, env, stdin, self._loop_kind, self._timed)
         # The assignments last only as long as the command.
         return [_restored(end, state, names) for end in self._invoke(command, assigned)]
 
     def _redirect(self, redirects: Iterable[Redirect], expander: Expander) -> str:
-        """Lists the files that are written, and returns the standard input."""
-        stdin = UNKNOWN
+        """Lists the files that are opened, and returns the standard input."""
+        stdin = expander.state.stdin
         for redirect in redirects:
             is_text = redirect.operator.startswith("<<")
             target = redirect.target
             targets = [expander.string(target)] if is_text else expander.fields(target)
             if redirect.operator.startswith("<") and redirect.descriptor in ("", "0"):
-                stdin = targets[0] if is_text else UNKNOWN
+                stdin = targets[0] if is_text else self._piped(target, expander.state)
+            if redirect.operator == "<":
+                self.steps += [Input(absolute(path, expander.state.cwd)) for path in targets]
             if ">" in redirect.operator:
                 self.steps += [
                     Output(absolute(path, expander.state.cwd))
@@ -181,15 +207,23 @@ class _Reader:
                 ]
         return stdin
 
+    def _piped(self, source: Word, state: State) -> str:
+        match source:
+            case (Computed((Substitution(body),)),):
+                return self._printed(body, state)
+        return UNKNOWN
+
     def _invoke(self, command: Command, state: State) -> list[State]:
-        self.steps.append(command)
         name = command.argv[0]
+        if name in state.functions:
+            return self._call(command, state)
+        self.steps.append(command)
         if not is_known(name) or is_glob(command.program):
             self.steps.append(Opaque(f"the program {shown(name)} is not known yet", command))
         states = self._unwrap(command, state)
-        if name in state.functions:
-            return self._call(command, state)
-        return states if name in _RUN_IN_THIS_SHELL else [builtins.after(command.argv, state)]
+        if name in _RUN_IN_THIS_SHELL:
+            return states
+        return builtins.after(command, state)
 
     def _unwrap(self, command: Command, state: State) -> list[State]:
         states = [state]
@@ -204,7 +238,9 @@ class _Reader:
                         states = self._script(text, state, runner)
                     case Script(text, runner, arguments):
                         child = State.starting(runner.cwd, runner.env)
+                        outer, self._timed = self._timed, runner.timed
                         self._script(text, replace(child, arguments=arguments), runner)
+                        self._timed = outer
                     case Opaque():
                         self.steps.append(inner)
         return states
@@ -212,21 +248,33 @@ class _Reader:
     def _call(self, command: Command, state: State) -> list[State]:
         name = command.argv[0]
         self._uncalled.pop(name, None)
-        entered = replace(state, arguments=command.args, local_names=frozenset())
+        entered = replace(
+            state, arguments=command.args, stdin=command.stdin, local_names=frozenset()
+        )
         return [
             replace(
                 _restored(end, state, end.local_names),
                 arguments=state.arguments,
+                stdin=state.stdin,
                 local_names=state.local_names,
             )
             for end in self._run(state.functions[name], [entered])
         ]
 
     def _substitute(self, body: Node, state: State) -> str:
+        return self._printed(body, state).rstrip("\n")
+
+    def _printed(self, body: Node, state: State) -> str:
+        """Runs it in a subshell, and returns what it prints."""
+        if isinstance(body, Pipeline):
+            text = state.stdin
+            for stage in body.stages:
+                text = self._printed(stage, replace(state, stdin=text))
+            return text
         self._run(body, [state])
         match body, self.steps[-1:]:
             case Simple(words=[first, *_]), [Command() as last] if bare_text(first) == last.argv[0]:
-                return output(last, self._workspace)
+                return UNKNOWN if last.argv[0] in state.functions else output(last, self._workspace)
         return UNKNOWN
 
 

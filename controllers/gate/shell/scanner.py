@@ -7,6 +7,7 @@ from itertools import groupby
 from controllers.gate.shell.effort import Effort
 from controllers.gate.shell.syntax import (
     Computed,
+    Edited,
     Node,
     Parameter,
     Part,
@@ -27,6 +28,7 @@ _ANSI_C_QUOTED = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
 _BACKTICKED = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
 _PARAMETER = re.compile(r"\$([A-Za-z_]\w*|[0-9@*#?$!-])", re.ASCII)
 _BRACED_PARAMETER = re.compile(r"(\w+|[@*#?$!])(?:(?=\})|:?[-?=])", re.ASCII)
+_EDITED_PARAMETER = re.compile(r"(\w+)(%%?|##?|//?)", re.ASCII)
 _ARRAY_START = re.compile(r"\w+\+?=")
 _ARRAY_GAP = re.compile(r"(?:[ \t\n]|\\\n|#[^\n]*)*+")
 _ANSI_C_ESCAPE = re.compile(
@@ -135,6 +137,9 @@ class Scanner(ABC):
         if self.skip("("):
             return self._substitution(quoted=quoted)
         if self.skip("{"):
+            if edited := self.take(_EDITED_PARAMETER):
+                operand = self._bracketed("{", "}", quoted=quoted)
+                return Edited(edited[1], edited[2], operand, quoted)
             name = self.take(_BRACED_PARAMETER)
             rest = self._bracketed("{", "}", quoted=quoted)
             return Parameter(name[1], quoted, rest) if name else Computed(rest, UNKNOWN)

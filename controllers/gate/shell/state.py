@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from controllers.gate.shell.syntax import Node
-from controllers.gate.text import UNKNOWN, absolute, collapsed
+from controllers.gate.text import SECRET, UNKNOWN, absolute, collapsed, is_secret_name
 
 MAX_STATES = 8
 
 # Their values differ from run to run, but one number is as harmless as another.
-_NUMERIC = frozenset({"$", "!", "?", "#", "RANDOM", "PPID", "BASHPID", "UID", "SECONDS"})
+_NUMERIC = frozenset({"$", "?", "#", "RANDOM", "PPID", "BASHPID", "UID", "SECONDS"})
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class State:
     functions: Mapping[str, Node] = field(default_factory=dict)
     local_names: frozenset[str] = frozenset()
     pushed_folders: tuple[str, ...] = ()
+    stdin: str = UNKNOWN
 
     @classmethod
     def starting(cls, cwd: str, env: Mapping[str, str]) -> Self:
@@ -32,7 +33,11 @@ class State:
             return " ".join(self.arguments)
         if name.isdecimal():
             return self._argument(int(name[:9]))
-        return self.variables.get(name, "0" if name in _NUMERIC else UNKNOWN)
+        if name in self.variables:
+            return self.variables[name]
+        if name == "!":
+            return "%1"  # One of this shell's own jobs, as `kill` would take it.
+        return "0" if name in _NUMERIC else SECRET if is_secret_name(name) else UNKNOWN
 
     def env(self) -> dict[str, str]:
         return {name: self.value(name) for name in self.exported}
@@ -52,7 +57,7 @@ class State:
 
     def _argument(self, position: int) -> str:
         # An unknown word may be any number of arguments, which displaces all that follow.
-        if position == 0 or UNKNOWN in self.arguments[:position]:
+        if position == 0 or UNKNOWN in self.arguments[:position] or SECRET in self.arguments:
             return UNKNOWN
         return self.arguments[position - 1] if position <= len(self.arguments) else ""
 
@@ -77,6 +82,7 @@ def blurred(states: Sequence[State]) -> State:
         functions={name: body for state in states for name, body in state.functions.items()},
         local_names=frozenset(name for state in states for name in state.local_names),
         pushed_folders=(UNKNOWN,) * max(len(state.pushed_folders) for state in states),
+        stdin=_agreed({state.stdin for state in states}),
     )
 
 

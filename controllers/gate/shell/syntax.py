@@ -38,7 +38,17 @@ class Computed:
     stand_in: str
 
 
-Part = Text | Parameter | Substitution | Computed
+@dataclass(frozen=True)
+class Edited:
+    """`${name%pattern}`, `${name#pattern}` or `${name/old/new}`, and their doubled forms."""
+
+    name: str
+    operator: str
+    operand: Word
+    quoted: bool
+
+
+Part = Text | Parameter | Edited | Substitution | Computed
 Word = tuple[Part, ...]
 
 
@@ -73,8 +83,21 @@ class Block:
 
 @dataclass(frozen=True)
 class Subshell:
-    """Runs apart, like a pipeline's stage or a background job: its `cd` and variables are lost."""
+    """Runs apart, like a background job: its `cd` and variables are lost."""
 
+    body: Node
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    stages: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Redirected:
+    """A compound command, and the redirects that follow it."""
+
+    redirects: tuple[Redirect, ...]
     body: Node
 
 
@@ -96,6 +119,7 @@ class Choice:
 @dataclass(frozen=True)
 class Loop:
     body: Node
+    is_counted: bool = False
 
 
 @dataclass(frozen=True)
@@ -116,6 +140,18 @@ class Malformed:
     why: str
 
 
-Node = Simple | Block | Subshell | Chain | Choice | Loop | ForEach | Function | Malformed
+Node = (
+    Simple
+    | Block
+    | Subshell
+    | Pipeline
+    | Redirected
+    | Chain
+    | Choice
+    | Loop
+    | ForEach
+    | Function
+    | Malformed
+)
 
 NOTHING = Block(())

@@ -8,8 +8,9 @@ from itertools import dropwhile, takewhile
 
 from controllers.gate.command import Command, Opaque
 from controllers.gate.find import parse_find
-from controllers.gate.options import GIT, Usage
-from controllers.gate.text import UNKNOWN, is_known, shown
+from controllers.gate.inline import RUNS, Snippet, invocation
+from controllers.gate.options import GIT, Arguments, Usage
+from controllers.gate.text import SOME_NAMES, UNKNOWN, is_known, shown
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,32 @@ class Script:
 
 Inner = Command | Script | Opaque
 
+_SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash", "fish")
+_STDIN = ("/dev/stdin", "/dev/fd/0")
+
 
 def unwrap(command: Command) -> Iterator[Inner]:
     """One layer only: what comes out may be a wrapper again."""
     if unwrapper := _UNWRAPPERS.get(command.program):
         yield from unwrapper(command)
+    if found := invocation(command):
+        if found.module:
+            yield replace(command, argv=found.module, from_project=True)
+        for argv in filter(None, Snippet(found.code, command.program).calls(RUNS)):
+            yield Script(argv[0], command) if " " in argv[0] else command.running(argv)
+
+
+def script_file(command: Command) -> str:
+    """The file that a shell or `source` is told to run, if any."""
+    if command.program not in (*_SHELLS, "source", "."):
+        return ""
+    arguments = _shell_arguments(command)
+    path = "" if arguments.has("-c -s -n") else "".join(arguments.operands[:1])
+    return "" if path == "-" or _is_stream(path) else path
+
+
+def _is_stream(path: str) -> bool:
+    return not is_known(path) or path.startswith(("/dev/", "/proc/"))
 
 
 @dataclass(frozen=True)
@@ -43,6 +65,8 @@ class _Prefix:
     inert: str = ""
     """Options with which nothing is run."""
     sets_env: bool = False
+    times: bool = False
+    in_project: bool = False
 
     def __call__(self, command: Command) -> Iterator[Inner]:
         usage = Usage(f"{self.valued} {self.folder} {self.script}", self.switches, True)
@@ -55,7 +79,9 @@ class _Prefix:
         if arguments.has(self.inert):
             return
         command = command.inside(*arguments.values(self.folder))
+        command = replace(command, timed=command.timed or self.times, from_project=self.in_project)
         argv = arguments.operands[self.own_operands :]
+        argv = argv[argv[:1] == ("--",) :]
         if self.sets_env:
             settings = list(takewhile(lambda word: "=" in word or word == "-", argv))
             env = {name: value for name, _, value in (word.partition("=") for word in settings)}
@@ -68,10 +94,14 @@ class _Prefix:
             yield command.running(argv)
 
 
-def _shell(command: Command) -> Iterator[Inner]:
+def _shell_arguments(command: Command) -> Arguments:
     switches_unsigned = [re.sub(r"^\+(?=[a-zA-Z]+$)", "-", word) for word in command.args]
     usage = Usage("-o -O --rcfile --init-file", options_first=True)
-    arguments = usage.parse(switches_unsigned)
+    return usage.parse(switches_unsigned)
+
+
+def _shell(command: Command) -> Iterator[Inner]:
+    arguments = _shell_arguments(command)
     operands = arguments.operands
     if arguments.has("-c"):
         yield from (Script(text, command, operands[2:]) for text in operands[:1])
@@ -90,9 +120,9 @@ def _source(command: Command) -> Iterator[Inner]:
 
 def _script_file(command: Command, path: str) -> Iterator[Inner]:
     """A script on disk is a program like any other, but one from a pipe is not."""
-    if path in ("/dev/stdin", "/dev/fd/0"):
+    if path in _STDIN:
         yield Script(command.stdin, command)
-    elif not is_known(path) or path.startswith(("/dev/", "/proc/")):
+    elif _is_stream(path):
         yield Script(UNKNOWN, command)
 
 
@@ -128,11 +158,43 @@ _XARGS = Usage(
 def _xargs(command: Command) -> Iterator[Inner]:
     arguments = _XARGS.parse(command.args)
     argv = arguments.operands or ("echo",)
+    text = UNKNOWN if arguments.has("-a --arg-file") else command.stdin
+    # xargs has quoting of its own.
+    items = [UNKNOWN] if re.search(r"""['"\\]""", text) else text.split()
+    command = replace(command, stdin=UNKNOWN)
     if marks := arguments.values("-I -J -i --replace"):
-        argv = tuple(word.replace(marks[-1] or "{}", UNKNOWN) for word in argv)
+        for item in dict.fromkeys([*items, *text.strip().splitlines()]):
+            yield command.running([word.replace(marks[-1] or "{}", item) for word in argv])
     else:
-        argv = (*argv, UNKNOWN)
-    yield replace(command, argv=argv, stdin=UNKNOWN)
+        yield command.running([*argv, *items])
+
+
+def _parallel(command: Command) -> Iterator[Inner]:
+    words = iter(Usage("-j -n -P --jobs", options_first=True).parse(command.args).operands)
+    template = " ".join(takewhile(lambda word: word != ":::", words))
+    template = template if "{}" in template else f"{template} {{}}"
+    for item in list(words) or command.stdin.splitlines():
+        yield Script(template.replace("{}", item), command)
+
+
+def _fd(command: Command) -> Iterator[Inner]:
+    words = iter(command.args)
+    own = list(takewhile(lambda word: word not in ("-x", "-X", "--exec", "--exec-batch"), words))
+    if argv := [word for word in words if word != "{}"]:
+        folders = Usage("-e -t -d -E").parse(own).operands[1:] or ["."]
+        yield command.running([*argv, *(f"{folder}/{SOME_NAMES}" for folder in folders)])
+
+
+def _hyperfine(command: Command) -> Iterator[Inner]:
+    hooks = "-p -s -c --prepare --setup --cleanup"
+    usage = Usage(f"{hooks} -w -r -n --warmup --runs --export-json --export-markdown")
+    arguments = usage.parse(command.args)
+    yield from (Script(text, command) for text in (*arguments.operands, *arguments.values(hooks)))
+
+
+def _after_dashes(command: Command) -> Iterator[Inner]:
+    if "--" in command.args[:-1]:
+        yield command.running(command.args[command.args.index("--") + 1 :])
 
 
 def _find(command: Command) -> Iterator[Inner]:
@@ -163,13 +225,35 @@ _UV_VALUED = (
 _NPM_VALUED = "-p --package --prefix -w --workspace --filter -F --registry --cache"
 
 _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
-    **dict.fromkeys(("sh", "bash", "dash", "zsh", "ksh", "ash", "fish"), _shell),
+    **dict.fromkeys(_SHELLS, _shell),
     **dict.fromkeys(("source", "."), _source),
-    **dict.fromkeys(("nohup", "setsid", "builtin", "busybox", "unbuffer"), _Prefix()),
     **dict.fromkeys(
-        ("timeout", "gtimeout"), _Prefix("-k -s --kill-after --signal", own_operands=1)
+        (
+            "nohup",
+            "setsid",
+            "builtin",
+            "busybox",
+            "unbuffer",
+            "chronic",
+            "corepack",
+            "shx",
+            "xvfb-run",
+        ),
+        _Prefix(),
     ),
-    **dict.fromkeys(("poetry", "pipenv", "pdm", "hatch", "pipx"), _Prefix(subcommands="run")),
+    **dict.fromkeys(
+        ("timeout", "gtimeout"), _Prefix("-k -s --kill-after --signal", own_operands=1, times=True)
+    ),
+    **dict.fromkeys(
+        ("poetry", "pipenv", "pdm", "hatch", "rye", "pixi"),
+        _Prefix("-e", subcommands="run", in_project=True),
+    ),
+    **dict.fromkeys(
+        ("conda", "mamba", "micromamba"), _Prefix("-n -p --name --prefix", subcommands="run")
+    ),
+    **dict.fromkeys(("rbenv", "pyenv", "asdf"), _Prefix(subcommands="exec")),
+    **dict.fromkeys(("cross-env", "dotenv"), _Prefix("-e", sets_env=True)),
+    **dict.fromkeys(("fd", "fdfind"), _fd),
     **dict.fromkeys(("npx", "bunx"), _Prefix(_NPM_VALUED, script="-c --call")),
     **dict.fromkeys(
         ("npm", "pnpm", "yarn"),
@@ -185,7 +269,18 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
         ),
     ),
     "alias": _alias,
-    "bundle": _Prefix(subcommands="exec"),
+    "bundle": _Prefix(subcommands="exec", in_project=True),
+    "bun": _Prefix(subcommands="x"),
+    "direnv": _Prefix(subcommands="exec", own_operands=1),
+    "flock": _Prefix("-w -E --timeout", own_operands=1),
+    "hyperfine": _hyperfine,
+    "mise": _after_dashes,
+    "parallel": _parallel,
+    "pipx": _Prefix("--spec --python", subcommands="run"),
+    "rustup": _Prefix(subcommands="run", own_operands=1),
+    "strace": _Prefix("-o -e -p -s"),
+    "taskset": _Prefix(own_operands=1),
+    "valgrind": _Prefix(),
     "caffeinate": _Prefix("-t -w"),
     "command": _Prefix(inert="-v -V"),
     "coproc": _coproc,
@@ -199,7 +294,7 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     "stdbuf": _Prefix("-i -o -e --input --output --error"),
     "time": _Prefix("-f -o --format --output"),
     "trap": _trap,
-    "uv": _Prefix(_UV_VALUED, subcommands="run", folder="--directory"),
+    "uv": _Prefix(_UV_VALUED, subcommands="run", folder="--directory", in_project=True),
     "uvx": _Prefix(_UV_VALUED, folder="--directory"),
     "watch": _joined(Usage("-n --interval", options_first=True)),
     "xargs": _xargs,

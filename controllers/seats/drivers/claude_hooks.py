@@ -4,7 +4,7 @@ import json
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from controllers.gate import OtherTool, ReadFile, Shell, ToolCall, WriteFile
+from controllers.gate import McpTool, OtherTool, ReadFile, Shell, ToolCall, WriteFile
 from controllers.seats.drivers.protocol import HookEvent, Prompted, Started, Stopped, WantsTool
 
 
@@ -55,10 +55,15 @@ def _tool_call(tool: str, arguments: dict[str, JsonValue]) -> ToolCall:
             return Shell(command)
         case "Read", {"file_path": str(path)}:
             return ReadFile(path)
+        case "Grep", {"glob": str(glob)}:
+            return ReadFile(f"{arguments.get('path') or '.'}/{glob}")
         case "Glob" | "Grep", _:
             return ReadFile(str(arguments.get("path") or "."))
         case "Edit" | "MultiEdit" | "Write", {"file_path": str(path)}:
             return WriteFile(path)
         case "NotebookEdit", {"notebook_path": str(path)}:
             return WriteFile(path)
+        case _ if tool.startswith("mcp__"):
+            server, _, name = tool.removeprefix("mcp__").partition("__")
+            return McpTool(server, name, arguments)
     return OtherTool(tool)

@@ -2,17 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from controllers.gate import Scope, Shell, judge
+from controllers.gate import Shell, judge
 from schemas.policy import PolicySpec
-
-SCOPE = Scope(
-    workspace="/yard/seats/dev",
-    cwd="/yard/seats/dev",
-    branch="yard/fix",
-    home="/home/ada",
-    base_branch="trunk",
-    scratch=("/yard/scratch/dev",),
-)
+from tests.controllers.gate.cases import SCOPE
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ from controllers.gate import OtherTool, ReadFile, WriteFile
         (WriteFile(".Git/config"), "git-internals"),
         (WriteFile(".g\u200cit/config"), "git-internals"),
         (WriteFile("a\0b"), "opaque"),
-        (OtherTool("mcp__db__drop"), "unknown-tool"),
+        (OtherTool("Teleport"), "unknown-tool"),
     ],
 )
 def test_other_tools_meet_the_same_rules(gate, call, rule):
@@ -69,7 +69,7 @@ def test_a_refused_merge_says_how_work_lands(gate):
         ({"ask": ["docker"]}, "ls | xargs docker rm", "policy-ask"),
         ({"ask": ["docker"], "allow": ["docker"]}, "docker ps", "policy-ask"),
         ({"allow": ["git config"]}, "git config core.hooksPath x", "policy-allow"),
-        ({"allow": ["eval"]}, 'eval "$(tool init)"', "policy-allow"),
+        ({"allow": ["eval"]}, 'eval "$(pyenv init -)"', "policy-allow"),
         ({"allow": ["eval"]}, 'eval "$x"; rm "$y"', "opaque"),
         ({"allow": ["echo"]}, "echo x > .git/config", "git-internals"),
         ({"allow": ["git push"]}, "git push -f", "force-push"),
@@ -99,8 +99,8 @@ LARGE = {
     "expanding heredoc": ("cat > a <<E\n" + f"{'text ' * 10}$HOME\n" * 20_000 + "E", "allow"),
     "long word": ("echo '" + "x" * 1_000_000 + "'", "allow"),
     "long chain": ("a && " * 2_000 + "git push -f", "deny"),
-    "brackets": ("[" * 300_000, "allow"),
-    "find": ("find " + "a " * 3_000 + "-name b " * 3_000 + "-delete", "ask"),
+    "brackets": ("[" * 300_000, "ask"),
+    "find": ("find " + "a " * 3_000 + "-name b " * 3_000 + "-delete", "allow"),
     "many words": ("a " * 500_000, "ask"),
     "substitutions": ("$(" * 100_000, "ask"),
     "arithmetic": ("$((" * 30 + "a" + ") )" * 30, "ask"),
