@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from reconciler.specs import fields, ownership
+from reconciler.specs import fields, ownership, policy_tests
 from reconciler.specs.load import Declared, Specs
 from reconciler.specs.ownership import Claimant
 from reconciler.specs.world import World
@@ -89,6 +89,7 @@ def plan_apply(db: Reader, specs: Specs, claimant: Claimant, prune: bool = False
         elif differs:
             changed.append(declared)
         problems += _obstacles(declared, before)
+        problems += policy_tests.failures(declared)
         taken = before and before.metadata.owner not in (metadata.owner, objects.IMPLICIT, "")
         taken = taken and metadata.owner and claimant.takes_over
         action: Action = "unchanged" if not (differs or taken) else "configured" if before else "created"
