@@ -22,9 +22,7 @@ from controllers.seats.accounts import Accounts
 from controllers.seats.capacity import Capacity
 from controllers.seats.controller import Seats
 from controllers.seats.crews import Crews
-from controllers.seats.hooks import Hooks
 from controllers.seats.policies import Policies
-from controllers.host.tokens import Tokens
 from controllers.work.controller import WorkItems
 from reconciler import lock
 from reconciler.api import operator_listener

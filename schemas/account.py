@@ -19,7 +19,9 @@ class AccountSpec(Model):
     """The CLI that this account signs in to."""
     binary: Program | None = None
     """The CLI's executable. Default: the agent's name, on the daemon's PATH."""
-    base_url: Annotated[str, Field(pattern=r"^https?://[^\s/:@]+(:[1-6]?[0-9]{1,4})?(/\S*)?$")] | None = None
+    base_url: (
+        Annotated[str, Field(pattern=r"^https?://[^\s/:@]+(:[1-6]?[0-9]{1,4})?(/\S*)?$")] | None
+    ) = None
     """Another address for the vendor's API."""
     api_key_file: HostPath | None = None
     """A file holding an API key, read at each launch. Default: `yard account login`."""

@@ -50,7 +50,9 @@ class Document:
         except ValidationError as invalid:
             errors += invalid.errors(include_url=False)[:MAX_PROBLEMS]
         if errors:
-            raise Refusal(self._explain(model, subject, it) for it in _without_echoes(model, errors))
+            raise Refusal(
+                self._explain(model, subject, it) for it in _without_echoes(model, errors)
+            )
         return valid
 
     def _explain(self, model: type[BaseModel], subject: str, error: ErrorDetails) -> Problem:
@@ -90,7 +92,9 @@ def read_documents(text: str, file: str, problems: list[Problem]) -> Iterator[Do
 def read_model(model: type[M], text: str, file: str, list_field: str) -> M:
     """A file of one document, where a bare list stands for `list_field`. Raises Refusal."""
     problems: list[Problem] = []
-    first, *more = list(read_documents(text, file, problems)) or [Document(file, 1, yaml.Sequence())]
+    first, *more = list(read_documents(text, file, problems)) or [
+        Document(file, 1, yaml.Sequence())
+    ]
     problems += [extra.problem((), "holds more than one document", "keep one") for extra in more]
     if problems:
         raise Refusal(problems)
@@ -109,7 +113,9 @@ def _names(path: FieldPath) -> list[str]:
     return [step for step in path if isinstance(step, str)]
 
 
-def _blank_unknowns(model: type[BaseModel], value: yaml.Value, path: FieldPath) -> Iterator[ErrorDetails]:
+def _blank_unknowns(
+    model: type[BaseModel], value: yaml.Value, path: FieldPath
+) -> Iterator[ErrorDetails]:
     """A field with no value is dropped before the model sees it, even if it is misspelt."""
     if isinstance(value, yaml.Mapping):
         for name in value.lines.keys() - value.keys() - {"status"}:

@@ -62,7 +62,10 @@ def _ref_name(name: str) -> str:
 
 Checks = Annotated[tuple[Check, ...], AfterValidator(_named_once)]
 RefName = Annotated[
-    str, Field(pattern=r"^[^\s~^:?*\[\\-][^\s~^:?*\[\\]*$"), AfterValidator(_ref_name), WithJsonSchema({"type": ["string", "number"]})
+    str,
+    Field(pattern=r"^[^\s~^:?*\[\\-][^\s~^:?*\[\\]*$"),
+    AfterValidator(_ref_name),
+    WithJsonSchema({"type": ["string", "number"]}),
 ]
 
 

@@ -31,6 +31,8 @@ class SandboxSpec(Model):
         for entry in self.hosts:
             pattern, _, wanted_port = entry.partition(":")
             ports = (int(wanted_port),) if wanted_port else (80, 443)
-            if port in ports and (host == pattern or (pattern[0] == "*" and host.endswith(pattern[1:]))):
+            if port in ports and (
+                host == pattern or (pattern[0] == "*" and host.endswith(pattern[1:]))
+            ):
                 return True
         return False

@@ -41,7 +41,9 @@ LIVE_STATES = (State.PENDING, State.CLAIMED, State.RUNNING, State.BLOCKED)
 class WorkSpec(Model):
     """The task, and who may take it."""
 
-    model_config = ConfigDict(json_schema_extra={"anyOf": [{"required": ["prompt"]}, {"required": ["promptFile"]}]})
+    model_config = ConfigDict(
+        json_schema_extra={"anyOf": [{"required": ["prompt"]}, {"required": ["promptFile"]}]}
+    )
 
     repo: Name
     """The Repo to change."""

@@ -21,12 +21,22 @@ _MAX_LINE_BYTES = 32 * MAX_DETAIL_CHARACTERS
 _FIELDS = tuple(AuditRow.model_fields)
 
 
-def record(txn: Txn, actor: str, action: str, subject: str, detail: str = "", data: Model | None = None) -> None:
+def record(
+    txn: Txn, actor: str, action: str, subject: str, detail: str = "", data: Model | None = None
+) -> None:
     last = txn.sql.execute("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1").get
     seq, previous = last or (0, "")
     detail = redact(detail[: 2 * MAX_DETAIL_CHARACTERS])[:MAX_DETAIL_CHARACTERS]
     facts = stored_form(data) if data else ""
-    fields = [seq + 1, rfc3339(txn.now), actor, action, subject, detail, facts if len(facts) <= MAX_DETAIL_CHARACTERS else ""]
+    fields = [
+        seq + 1,
+        rfc3339(txn.now),
+        actor,
+        action,
+        subject,
+        detail,
+        facts if len(facts) <= MAX_DETAIL_CHARACTERS else "",
+    ]
     txn.sql.execute(
         "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*fields, _link(previous, fields))
     )
@@ -107,6 +117,10 @@ def _copied(path: Path) -> Iterator[bytes]:
 
 def recent_with_data(db: Reader, actions: str, actors: list[str], limit: int) -> list[AuditRow]:
     """The newest rows of these actors whose action matches the pattern, and that have facts."""
-    query = "SELECT * FROM audit WHERE actor = ? AND action GLOB ? AND data != '' ORDER BY seq DESC LIMIT ?"
+    query = "SELECT * FROM audit WHERE actor = ? AND action GLOB ? AND data != ''"
+    query += " ORDER BY seq DESC LIMIT ?"
     found = [row for actor in actors for row in db.sql.execute(query, (actor, actions, limit))]
-    return [AuditRow.model_validate(dict(zip(_FIELDS, row, strict=True))) for row in sorted(found)[-limit:]]
+    return [
+        AuditRow.model_validate(dict(zip(_FIELDS, row, strict=True)))
+        for row in sorted(found)[-limit:]
+    ]

@@ -59,7 +59,9 @@ def _grant(txn: Txn, decision: Decision, approved: bool, person: str) -> None:
 
 
 def _tell_agent(txn: Txn, item: Work, decision: Decision, approved: bool, person: str) -> None:
-    how = "You may now run exactly this, once" if decision.kind == "command" else "You may now reach"
+    how = (
+        "You may now run exactly this, once" if decision.kind == "command" else "You may now reach"
+    )
     news = f"{how if approved else 'A person refused this; do without it'}: {decision.detail}"
     txn.put(item := item.with_status(answers=(*item.status.answers, news)))
     if item.status.reason == work.APPROVAL and not requests.about(txn, item.ref):

@@ -10,6 +10,8 @@ from schemas.errors import refusal
 
 # macOS allows 104 bytes for a socket's path; this leaves room for the file's own name.
 MAX_SOCKET_FOLDER_BYTES = 70
+# The group's x bit is left out: it is how an ACL that lets a sandbox's user through shows.
+_OPEN_TO_OTHERS = 0o067
 
 
 class Home(NamedTuple):
@@ -27,13 +29,18 @@ class Home(NamedTuple):
     def create(self) -> None:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
-            self.root.chmod(0o700)
+            if self.root.stat().st_mode & _OPEN_TO_OTHERS:
+                self.root.chmod(0o700)
             self.sockets.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             cause = f"cannot use {self.root} as $YARD_HOME: {error.strerror}"
             raise refusal(cause, "set YARD_HOME to a folder of your own") from error
         found = self.sockets.lstat()
-        if found.st_uid != os.getuid() or found.st_mode & 0o077 or not stat.S_ISDIR(found.st_mode):
+        if (
+            found.st_uid != os.getuid()
+            or found.st_mode & _OPEN_TO_OTHERS
+            or not stat.S_ISDIR(found.st_mode)
+        ):
             raise refusal(f"{self.sockets} is not a private folder of yours", "remove it")
 
     @property

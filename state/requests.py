@@ -34,8 +34,16 @@ def ask(
             return None
         txn.put(
             Decision(
-                subject=subject, id=id, kind=kind, question=question, detail=detail, asked_at=txn.now,
-                about=on_behalf_of, scope=scope, what=what, rule=rule,
+                subject=subject,
+                id=id,
+                kind=kind,
+                question=question,
+                detail=detail,
+                asked_at=txn.now,
+                about=on_behalf_of,
+                scope=scope,
+                what=what,
+                rule=rule,
             )
         )
         audit.record(txn, actor, "decision.asked", on_behalf_of, f"{subject}: {question}")

@@ -94,7 +94,11 @@ def hand_in(txn: Txn, turn: Turn, head: str, can_remind: bool, fault: str = "") 
         case "ok":
             txn.put(work.progress(item, "Verifying", "", txn.now))
             policy = seat.spec.policy if (seat := txn.get(Seat, turn.seat)) else None
-            txn.put(Change(work=item.name, repo=turn.repo, head=head, submitted_at=txn.now, policy=policy))
+            txn.put(
+                Change(
+                    work=item.name, repo=turn.repo, head=head, submitted_at=txn.now, policy=policy
+                )
+            )
         case "fail":
             message = "the agent ended with RESULT: fail"
             work.move(txn, item, Command.FAIL, reason="AgentFailed", message=message)

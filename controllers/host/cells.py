@@ -1,12 +1,11 @@
 """Making the cells that seats and checks run in."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from controllers.host.environment import Operator, Quarters, cleared
-from controllers.host.sandbox import self_test, terms, toolchains
+from controllers.host.sandbox import self_test, terms
 from controllers.host.sandbox.allowance import Allowance
 from controllers.host.sandbox.confinement import NAME, Contact, Enclosure
 from controllers.host.spawn import Cell
@@ -45,7 +44,9 @@ class Cells:
     def of(self, tenant: Tenant, cwd: Path, quarters: Quarters, repo: RepoSpec | None) -> Cell:
         cell = self.enclose(Cell(cwd, cleared(self.operator, quarters, repo)), tenant)
         mirror = self.home.mirror(tenant.repo)
-        return cell.allowing(lambda it: it.plus("read", mirror).plus("write", cwd, *quarters.folders))
+        return cell.allowing(
+            lambda it: it.plus("read", mirror).plus("write", cwd, *quarters.folders)
+        )
 
     def enclose(self, cell: Cell, tenant: Tenant) -> Cell:
         if not tenant.policy.sandbox.enabled:
@@ -56,11 +57,13 @@ class Cells:
         """Why the sandbox that this tenant needs cannot be had."""
         if not tenant.policy.sandbox.enabled or self_test.has_passed(tenant.policy.sandbox.user):
             return None
-        return self_test.problem(self._terms(tenant.policy), self._contact(tenant), self.operator.variables["PATH"])
+        return self_test.problem(
+            self._terms(tenant.policy), self._contact(tenant), self.operator.variables["PATH"]
+        )
 
     def _terms(self, policy: PolicySpec) -> Allowance:
         return terms.under(policy.sandbox, policy.writable_paths, self.operator, self.home)
 
     def _contact(self, tenant: Tenant) -> Contact:
         token = self.tokens.for_proxy(tenant.actor, tenant.repo, tenant.policy_name or "")
-        return Contact(self.home.sockets, self.home.seat_socket, token, self.operator.proxies, self.host_log)
+        return Contact(self.home, token, self.operator.proxies, self.host_log)

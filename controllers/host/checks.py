@@ -16,9 +16,7 @@ from pathspec import GitIgnoreSpec
 from controllers.host import spawn
 from controllers.host.cells import Cells, Tenant
 from controllers.host.environment import (
-    Operator,
     Quarters,
-    cleared,
     own_packages_first,
     setup_script,
 )
@@ -82,11 +80,23 @@ class Checker:
     jobs: Jobs
     cells: Cells
 
-    def ensure(self, tenant: Tenant, repo: Repo, commit: str, checks: tuple[Check, ...], base: str, pool: str
+    def ensure(
+        self,
+        tenant: Tenant,
+        repo: Repo,
+        commit: str,
+        checks: tuple[Check, ...],
+        base: str,
+        pool: str,
     ) -> Job:
         """The job's id is the tree and all that is run on it, so no tree is checked twice."""
         mirror = Mirror(self.home.mirror(repo.name))
-        inputs = [mirror.tree(commit), repo.spec.setup, sorted(repo.spec.env.items()), checks]
+        inputs: list[object] = [
+            mirror.tree(commit),
+            repo.spec.setup,
+            sorted(repo.spec.env.items()),
+            checks,
+        ]
         inputs += [tenant.policy.sandbox, tenant.policy.writable_paths]
         id = f"check/{repo.name}/{hashlib.sha256(repr(inputs).encode()).hexdigest()[:20]}"
 
@@ -108,7 +118,13 @@ class Checker:
             raise Transient(f"the checks could not be run: {job.output}")
         return job
 
-    def run(self, tenant: Tenant, repo: Repo, commit: str, checks: tuple[Check, ...], on_start: OnStart | None = None
+    def run(
+        self,
+        tenant: Tenant,
+        repo: Repo,
+        commit: str,
+        checks: tuple[Check, ...],
+        on_start: OnStart | None = None,
     ) -> str:
         """Raises Failed."""
         if problem := self.cells.problem(tenant):
@@ -127,7 +143,9 @@ class Checker:
     def _fresh_checkout(self, tenant: Tenant, repo: Repo, commit: str) -> Iterator[Cell]:
         self.home.checkouts.mkdir(exist_ok=True)
         root = Path(tempfile.mkdtemp(dir=self.home.checkouts))
-        quarters = Quarters(root / "home", root / "tmp", self.home.check_cache(repo.name), root / "venv")
+        quarters = Quarters(
+            root / "home", root / "tmp", self.home.check_cache(repo.name), root / "venv"
+        )
         cell = self.cells.of(tenant, root / "src" / repo.name, quarters, repo.spec)
         git = Git.confined(cell)
         try:
@@ -135,14 +153,16 @@ class Checker:
             cell.cwd.mkdir(parents=True)
             git("clone", "--quiet", "--shared", "-n", str(self.home.mirror(repo.name)), ".")
             git("checkout", "--quiet", "--detach", commit)
-            yield replace(cell, env={"CI": "true", **own_packages_first(cell.cwd, repo.spec), **cell.env})
+            yield replace(
+                cell, env={"CI": "true", **own_packages_first(cell.cwd, repo.spec), **cell.env}
+            )
         finally:
             shutil.rmtree(root, ignore_errors=True)
             if root.exists():
                 # Some tools make their folders read-only. From inside, no link can lead chmod out.
                 own = (str(it) for it in (cell.cwd, *quarters.folders) if it.is_relative_to(root))
                 cell.cwd.mkdir(parents=True, exist_ok=True)
-                spawn.run(cell.offline().confine("chmod", "-R", "u+rwX", *own), 600)
+                spawn.run(cell.offline().confine("chmod", "-R", "ug+rwX", *own), 600)
                 shutil.rmtree(root, ignore_errors=True)
 
 

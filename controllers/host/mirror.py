@@ -123,7 +123,9 @@ class Mirror:
         """Each symbolic link, and its target."""
         rows = (row.split("\t", 1) for row in self.git.fields("ls-tree", "-r", "-z", commit))
         blobs = {path: about.split()[2] for about, path in rows if about.startswith("120000")}
-        return {path: _immutable(self.path, "cat-file", "blob", blob) for path, blob in blobs.items()}
+        return {
+            path: _immutable(self.path, "cat-file", "blob", blob) for path, blob in blobs.items()
+        }
 
     def tree(self, commit: str) -> str:
         return _immutable(self.path, "rev-parse", f"{commit}^{{tree}}")

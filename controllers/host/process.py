@@ -1,6 +1,7 @@
 """Evidence about processes, and stops that are fenced by pid and start time."""
 
 import os
+import signal
 import sys
 import time
 from collections import defaultdict
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from controllers.host.sandbox import other_user
 from schemas.process import Evidence, ProcessId
 
 # KILL is not instant: a process must first come back from the kernel and give up its memory.
@@ -57,10 +59,8 @@ def end_tree(process: ProcessId, grace_seconds: float) -> Evidence:
 
 def _end_session(leader: psutil.Process, grace_seconds: float) -> Evidence:
     tree = _survivors(leader.pid, {leader})
-    # psutil checks each start time again just before it signals.
     for member in tree:
-        with suppress(psutil.Error):
-            member.terminate()
+        _signal(member, signal.SIGTERM)
     for _ in _polls(grace_seconds):
         if not (tree := _survivors(leader.pid, tree)):
             return "absent"
@@ -68,9 +68,19 @@ def _end_session(leader: psutil.Process, grace_seconds: float) -> Evidence:
         if not (tree := _survivors(leader.pid, tree)):
             return "absent"
         for member in tree:
-            with suppress(psutil.Error):
-                member.kill()
+            _signal(member, signal.SIGKILL)
     return "present"
+
+
+def _signal(member: psutil.Process, number: int) -> None:
+    with suppress(psutil.Error):
+        try:
+            # psutil checks the start time again just before it signals.
+            member.send_signal(number)
+        except psutil.AccessDenied:
+            # One of root's is sudo itself, which ends when its command does.
+            if member.uids().real:
+                other_user.kill(member.username(), member.pid, number)
 
 
 def _survivors(session: int, known: set[psutil.Process]) -> set[psutil.Process]:

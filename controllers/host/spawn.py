@@ -60,7 +60,9 @@ class Cell:
     def allowing(self, change: Callable[[Allowance], Allowance]) -> "Cell":
         if not self.enclosure:
             return self
-        return replace(self, enclosure=replace(self.enclosure, allowance=change(self.enclosure.allowance)))
+        return replace(
+            self, enclosure=replace(self.enclosure, allowance=change(self.enclosure.allowance))
+        )
 
     def offline(self) -> "Cell":
         return self.allowing(lambda allowance: replace(allowance, network=None))

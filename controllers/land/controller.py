@@ -100,7 +100,9 @@ class Land(KindController[Repo]):
                 continue
             wanted = checks.relevant(declared, mirror.changed(onto, commit))
             tenant = self.context.tenant(repo.ref, repo.name, change.policy)
-            build = self.context.checker.ensure(tenant, repo, commit, wanted, tip, pool=f"land/{repo.name}")
+            build = self.context.checker.ensure(
+                tenant, repo, commit, wanted, tip, pool=f"land/{repo.name}"
+            )
             cars.append(Car(change, commit, build))
         return cars, None
 
@@ -126,7 +128,14 @@ def _ask_or_withdraw(txn: Txn, change: Change, repo: Repo) -> None:
         return
     question = f"Land {change.head[:10]} on {repo.status.branch} of {repo.name}?"
     txn.put(
-        Decision(subject=item.ref, id=change.head, what=change.head, kind="land", question=question, asked_at=txn.now)
+        Decision(
+            subject=item.ref,
+            id=change.head,
+            what=change.head,
+            kind="land",
+            question=question,
+            asked_at=txn.now,
+        )
     )
     advice = f"run `yard approve {item.ref}`"
     txn.put(item.with_condition("Landed", False, "AwaitingApproval", advice, txn.now))

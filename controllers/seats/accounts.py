@@ -84,7 +84,12 @@ class Accounts(KindController[Account]):
         if cells.problem(tenant):
             return cell
         needs = with_keychain(plan.needs, operator)
-        return cells.enclose(cell, tenant).allowing(lambda it: it.joined(needs)).offline().able_to_run(*plan.argv)
+        return (
+            cells.enclose(cell, tenant)
+            .allowing(lambda it: it.joined(needs))
+            .offline()
+            .able_to_run(*plan.argv)
+        )
 
 
 def read_key(path: str) -> str:

@@ -1,7 +1,10 @@
-"""Whether one tool call may go ahead: the gate's verdict, a person's leave, and the record of it."""
+"""Whether a tool call may go ahead: the gate's verdict, a person's leave, and the record of it."""
 
 import os
 from dataclasses import dataclass
+from typing import cast
+
+from pydantic import JsonValue
 
 from controllers import gate
 from controllers.context import BUILT_IN, Context
@@ -18,8 +21,8 @@ from state.redact import redact
 
 MAX_APPROVABLE_CHARACTERS = 20_000
 _WAIT = (
-    "A person has been asked ({request}). If you can do without it, carry on. If not, end your turn "
-    "now with no RESULT line; you will be prompted with the answer. Do not retry or poll."
+    "A person has been asked ({request}). If you can do without it, carry on. If not, end your "
+    "turn now with no RESULT line; you will be prompted with the answer. Do not retry or poll."
 )
 
 
@@ -66,7 +69,9 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
         policies = [current] if current == launch.policy else [current, launch.policy]
         verdict = gate.strictest(*(gate.judge(call, where, policy) for policy in policies))
         rule = gate.suggest(call, where, current) if verdict.decision == "ask" else None
-    judged = Judged(call=call, repo=launch.repo, cwd=cwd, authority=verdict.authority, policy=launch.policy_hash)
+    judged = Judged(
+        call=call, repo=launch.repo, cwd=cwd, authority=verdict.authority, policy=launch.policy_hash
+    )
     # On record before it is allowed: if the store cannot take it, the call is refused.
     case = _Case(launch.seat, turn.work if turn else None, judged, verdict, rule)
     verdict = context.store.write(_conclude, case)
@@ -75,7 +80,9 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
     return verdict.reason
 
 
-def scope(context: Context, seat: str, repo: Repo, work: str, cwd: str, policy: PolicySpec) -> Scope:
+def scope(
+    context: Context, seat: str, repo: Repo, work: str, cwd: str, policy: PolicySpec
+) -> Scope:
     desk = Desk(context.home, seat)
     quarters = desk.quarters(repo.name)
     return Scope(
@@ -93,7 +100,7 @@ def scope(context: Context, seat: str, repo: Repo, work: str, cwd: str, policy: 
 
 
 def _conclude(txn: Txn, case: _Case) -> Verdict:
-    actor, verdict, authority = f"seat/{case.seat}", case.verdict, case.verdict.authority
+    actor, verdict, authority = f"seat/{case.seat}", case.verdict, case.judged.authority
     text = gate.describe(case.judged.call)
     if verdict.decision == "ask":
         what = grants.digest(repr(case.judged.call), case.judged.cwd)
@@ -129,7 +136,7 @@ def _ask_a_person(txn: Txn, case: _Case, text: str, what: str) -> Verdict:
             what=what,
             question=f"Let {actor} run `{brief}` once?",
             detail=f"{text}\n(in {case.judged.cwd}; rule {verdict.rule})",
-            rule={**case.rule} if case.rule else None,
+            rule=cast(JsonValue, case.rule),
         )
     then = _WAIT.format(request=request) if request else "No person can be asked about this one."
     return Verdict("ask", verdict.rule, f"{verdict.reason} {then}", verdict.authority)

@@ -48,11 +48,11 @@ def message(turn: Turn, work: Work) -> str:
 def standing_orders(seat: Seat, repo: Repo) -> str:
     return (
         f"You work unattended as the {seat.spec.role} in seat {seat.name}, in your own clone of "
-        f"{repo.name}. Nobody can answer questions, and the network is closed but for a few hosts. Stay on the branch that you are given, and do "
-        "not push or open pull requests: when you finish, yard commits what is left, runs the "
-        "repository's checks and lands the change. The checks use the tests as the base has them, "
-        "and any that you add. Edit an existing test only if the task calls for it; a person "
-        "reviews such edits."
+        f"{repo.name}. Nobody can answer questions, and the network may be closed but for a few "
+        "hosts. Stay on the branch that you are given, and do not push or open pull requests: when "
+        "you finish, yard commits what is left, runs the repository's checks and lands the change. "
+        "The checks use the tests as the base has them, and any that you add. Edit an existing "
+        "test only if the task calls for it; a person reviews such edits."
     )
 
 

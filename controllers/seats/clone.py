@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from controllers.context import Context
 from controllers.host import checks, spawn
-from controllers.host.environment import cleared, setup_script
+from controllers.host.environment import setup_script
 from controllers.host.git import LOCAL_TIMEOUT_SECONDS, Git, failure
 from controllers.host.jobs import Run
 from controllers.host.mirror import Mirror
@@ -35,7 +35,10 @@ class Clone:
 
     @classmethod
     def of(cls, context: Context, seat: Seat, repo: str, spec: RepoSpec | None = None) -> "Clone":
-        desk, tenant = Desk(context.home, seat.name), context.tenant(seat.ref, repo, seat.spec.policy)
+        desk, tenant = (
+            Desk(context.home, seat.name),
+            context.tenant(seat.ref, repo, seat.spec.policy),
+        )
         cell = context.cells.of(tenant, desk.clone(repo), desk.quarters(repo), spec)
         return cls(desk, repo, context.mirror(repo), cell)
 
@@ -146,7 +149,9 @@ class Clone:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir()
         options = ("--quiet", "--shared", "--no-checkout", "--single-branch", "--template=")
-        git = Git.confined(replace(self.cell, cwd=draft).allowing(lambda it: it.plus("write", draft)))
+        git = Git.confined(
+            replace(self.cell, cwd=draft).allowing(lambda it: it.plus("write", draft))
+        )
         git(
             "clone",
             *options,
@@ -202,7 +207,9 @@ class Clone:
 
     def _copy_to_mirror(self, *refspecs: str) -> None:
         env = f"PATH={self.cell.env['PATH']}", "GIT_PROTOCOL=version=2"
-        serve = shlex.join(self.cell.offline().confine("env", "-i", *env, "git", "upload-pack").argv)
+        serve = shlex.join(
+            self.cell.offline().confine("env", "-i", *env, "git", "upload-pack").argv
+        )
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", f"--upload-pack={serve}")
         strict = ("-c", "fetch.fsckObjects=true", "-c", "protocol.version=2")
         self.mirror.git(*strict, "fetch", *options, str(self.cell.cwd), *refspecs)

@@ -12,7 +12,6 @@ from controllers.seats.drivers import DRIVERS, VENDORS
 from controllers.seats.holder.client import Holder
 from controllers.seats.plan import FAILURES_BEFORE_GIVING_UP, Step, Verb, plan
 from controllers.seats.situation import Situation, observe
-from controllers.host.tokens import Tokens
 from schemas.controller import Again
 from schemas.records import Job, Launch, Turn
 from schemas.seat import Seat

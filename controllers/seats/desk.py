@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from controllers.host.environment import Quarters
-from controllers.seats.holder.client import Holder
 from controllers.host.tokens import Tokens
+from controllers.seats.holder.client import Holder
 from state.home import Home
 
 PARKED_SECONDS = 30 * 24 * 3600

@@ -20,7 +20,9 @@ def repo_at_hand(db: Reader, seat: Seat) -> str:
     return launch.repo if launch and launch.repo in seat.spec.repos else seat.spec.repos[0]
 
 
-def fingerprint(context: Context, seat: Seat, repo: Repo, account: Account | None, policy: PolicySpec) -> str:
+def fingerprint(
+    context: Context, seat: Seat, repo: Repo, account: Account | None, policy: PolicySpec
+) -> str:
     """A seat restarts exactly when this changes. What has been fetched plays no part."""
     if seat.spec.account_name and not account:
         account = objects.implicit_account(seat.spec.agent)

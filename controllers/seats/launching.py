@@ -8,17 +8,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from controllers.host import process
+from controllers.host.sandbox import self_test
 from controllers.host.sandbox.allowance import Allowance
 from controllers.host.sandbox.terms import with_keychain
 from controllers.host.spawn import Command
-from controllers.seats.request import RELAY
+from controllers.host.tokens import Tokens
 from controllers.seats import brief
 from controllers.seats.accounts import read_key
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import HolderError
+from controllers.seats.request import RELAY
 from controllers.seats.situation import Situation, failure_inputs, last_lines
-from controllers.host.tokens import Tokens
 from schemas.backoff import failed_again
 from schemas.controller import Transient
 from schemas.records import Launch, Turn
@@ -94,7 +95,10 @@ def settle(at: Situation) -> None:
     output, code = redact(at.holder.text()), terminal.exit_code
     if DRIVERS[record.agent].converses:
         why = f"{record.agent} exited {code}"
-        store.write(_ended, at, record, why, f"{why}:\n{last_lines(output)}")
+        denied = (
+            self_test.diagnosis() if not record.proved and record.policy.sandbox.enabled else []
+        )
+        store.write(_ended, at, record, why, "\n".join((f"{why}:", last_lines(output), *denied)))
         return
     result = brief.result_of(output)
     if code and (code < 0 or code in _KILLED):
@@ -150,7 +154,9 @@ def _confined(at: Situation, plan: LaunchPlan, env: dict[str, str]) -> Command:
     # The agent runs the Repo's commands too.
     for script in at.repo.spec.scripts if at.repo else ():
         cell = cell.able_to_run("bash", "-c", script)
-    return cell.allowing(lambda it: it.joined(with_keychain(of_seat, at.context.operator))).confine(*plan.argv)
+    return cell.allowing(lambda it: it.joined(with_keychain(of_seat, at.context.operator))).confine(
+        *plan.argv
+    )
 
 
 def _write_files(folder: Path, plan: LaunchPlan) -> None:

@@ -23,12 +23,17 @@ class Network:
         if not (claims := self.context.cells.tokens.claims("proxy", token)):
             raise Refused("this is not a proxy that yard started")
         (actor, repo, policy), (host, number) = claims, destination.split(" ")
-        port, seat_name = int(number), actor.removeprefix("seat/") if actor.startswith("seat/") else ""
+        port, seat_name = (
+            int(number),
+            actor.removeprefix("seat/") if actor.startswith("seat/") else "",
+        )
         place = host if port in (80, 443) else f"{host}:{port}"
         with self.context.store.read() as db:
             seat, turn = db.get(Seat, seat_name), db.get(Turn, seat_name)
             grant = grants.find(db, f"repo/{repo}", place, self.context.now())
-        sandbox = self.context.tenant(actor, repo, seat.spec.policy if seat else policy).policy.sandbox
+        sandbox = self.context.tenant(
+            actor, repo, seat.spec.policy if seat else policy
+        ).policy.sandbox
         if host in _THIS_MACHINE:
             allowed = port in sandbox.loopback_ports and port != self.operator_port
             why = f"port {port} of this machine is not in the Policy's `loopbackPorts`"
@@ -39,7 +44,9 @@ class Network:
             working = turn is not None and turn.phase == "working"
             about = f"work/{turn.work}" if turn and working else f"repo/{repo}"
             request = self.context.store.write(_ask, actor, about, repo, place)
-            why = f"{place} is not in the Policy's `hosts`" + (f"; a person has been asked ({request})" if request else "")
+            why = f"{place} is not in the Policy's `hosts`" + (
+                f"; a person has been asked ({request})" if request else ""
+            )
         self._record(actor, place, allowed)
         if not allowed:
             raise Refused(why)

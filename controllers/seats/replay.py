@@ -25,7 +25,9 @@ def compare(
         if repo := db.get(Repo, judged.repo):
             seat, work = row.actor.partition("/")[2], row.subject.partition("/")[2]
             was, now = (
-                gate.judge(judged.call, scope(context, seat, repo, work, judged.cwd, it), it).decision
+                gate.judge(
+                    judged.call, scope(context, seat, repo, work, judged.cwd, it), it
+                ).decision
                 for it in policies[row.actor]
             )
             if (was == "allow") != (now == "allow"):
@@ -34,6 +36,9 @@ def compare(
         if calls:
             verb = "allowed" if loosens else "refused"
             examples = "; ".join(list(dict.fromkeys(calls))[:EXAMPLES])
-            yield loosens, f"would have {verb} {len(calls)} of the last {len(rows)} calls: {examples}"
+            yield (
+                loosens,
+                f"would have {verb} {len(calls)} of the last {len(rows)} calls: {examples}",
+            )
     if rows and not any(moved.values()):
         yield False, f"would have changed none of the last {len(rows)} calls"

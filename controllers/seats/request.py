@@ -2,7 +2,6 @@
 
 import shlex
 import shutil
-import sys
 from pathlib import Path
 
 from controllers.context import Context
@@ -24,7 +23,8 @@ _SHELL = shutil.which("bash") or "/bin/bash"
 
 
 def launch_request(
-    context: Context, seat: Seat, repo: Repo, account: Account | None, policy: PolicySpec) -> LaunchRequest:
+    context: Context, seat: Seat, repo: Repo, account: Account | None, policy: PolicySpec
+) -> LaunchRequest:
     """Everything about a launch but which one it is."""
     clone = Clone.of(context, seat, repo.name, repo.spec)
     advice = (

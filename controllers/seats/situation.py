@@ -59,8 +59,11 @@ class Situation:
 
 
 def failure_inputs(db: Reader, seat: Seat, repo: Repo) -> str:
-    """When any of this changes, such as by a host being approved, a failure is tried anew at once."""
-    account, policy = db.get(Account, seat.spec.account_name or ""), db.get(Policy, seat.spec.policy or "")
+    """When any of this changes, as when a host is approved, a failure is tried anew at once."""
+    account, policy = (
+        db.get(Account, seat.spec.account_name or ""),
+        db.get(Policy, seat.spec.policy or ""),
+    )
     revisions = (it.revision for it in (seat, repo, account, policy) if it)
     return grants.digest(*revisions, *grants.within(db, repo.ref))[:16]
 
@@ -102,7 +105,9 @@ def observe(context: Context, name: str, holder: Holder) -> Situation | None:
 def _with_host_evidence(situation: Situation, holder: Evidence) -> Seen:
     seen, terminal, repo = situation.seen, situation.terminal, situation.repo
     seen = replace(seen, holder=holder, agent=_agent_evidence(holder, terminal, seen.launch))
-    if not (seen.lacking or seen.hold) and (problem := situation.context.cells.problem(situation.tenant)):
+    if not (seen.lacking or seen.hold) and (
+        problem := situation.context.cells.problem(situation.tenant)
+    ):
         seen = replace(seen, lacking=Report("Reconciling", NO_SANDBOX, problem))
     if repo:
         seen = replace(seen, clone_ready=situation.clone.is_ready(repo))

@@ -139,5 +139,11 @@ def _record(txn: Txn, change: Change, verdict: Verdict) -> None:
             reason = work.TESTS_CHANGED if failure else "ChecksPassed"
             item = item.with_condition("Verified", not failure, reason, change.head, txn.now)
             item = item.with_status(last_failure=failure or "", base=base, isolation=isolation)
-            audit.record(txn, "yard", "work.checked", item.ref, f"{reason} at {change.head}, isolation {isolation}")
+            audit.record(
+                txn,
+                "yard",
+                "work.checked",
+                item.ref,
+                f"{reason} at {change.head}, isolation {isolation}",
+            )
             work.move(txn, item, Command.BLOCK, reason=reason if failure else work.LANDING)

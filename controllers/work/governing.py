@@ -14,7 +14,10 @@ from state.records import Reader
 
 def concerns(db: Reader, mirror: Mirror, repo: Repo, base: str, head: str) -> tuple[str, ...]:
     changed = mirror.changed(base, head)
-    found = {*_known(db, mirror, repo, base, changed), *_look_like_specs(mirror, base, head, changed)}
+    found = {
+        *_known(db, mirror, repo, base, changed),
+        *_look_like_specs(mirror, base, head, changed),
+    }
     return tuple(f"{path}: changes the specs that govern agents" for path in sorted(found))
 
 

@@ -58,7 +58,11 @@ def judge(evidence: Evidence, may_challenge: bool) -> Verdict | None:
     if not (guarded and guarded.finished):
         return None
     if guarded.state == "passed":
-        return Unchanged() if evidence.is_empty else Admitted(evidence.base, evidence.concerns, evidence.isolation)
+        return (
+            Unchanged()
+            if evidence.is_empty
+            else Admitted(evidence.base, evidence.concerns, evidence.isolation)
+        )
     # Nothing mechanical tells gutted tests from an honest change of behaviour. The agent gets one
     # chance to think again, and then a person looks.
     if may_challenge:

@@ -56,7 +56,9 @@ def gather(
 
     def run(commit: str, declared: tuple[Check, ...]) -> Job:
         wanted = checks.relevant(declared, changed)
-        return context.checker.ensure(tenant, repo, commit, wanted, base, pool=f"verify/{repo.name}")
+        return context.checker.ensure(
+            tenant, repo, commit, wanted, base, pool=f"verify/{repo.name}"
+        )
 
     concerns, with_base_tests = _guard(mirror, base, head, repo.spec.protected, of_base)
     own = run(head, of_head)
@@ -96,8 +98,18 @@ def _guard(
 
 def _credentials(mirror: Mirror, base: str, head: str) -> list[str]:
     """Every commit is pushed, so one that a later commit took back counts too."""
-    options = ("--patch", "--cc", "--text", "--unified=0", "--no-ext-diff", "--no-textconv", "--dst-prefix=b/")
-    log = mirror.git("log", *options, "--format=%n+++ b/a commit message%n%w(0,1,1)%B", f"{base}..{head}")
+    options = (
+        "--patch",
+        "--cc",
+        "--text",
+        "--unified=0",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--dst-prefix=b/",
+    )
+    log = mirror.git(
+        "log", *options, "--format=%n+++ b/a commit message%n%w(0,1,1)%B", f"{base}..{head}"
+    )
     _, *parts = re.split(r"(?m)^\+\+\+ \"?b/(.*)$", log)
     places = []
     for place, section in zip(parts[::2], parts[1::2], strict=True):

@@ -40,7 +40,14 @@ def pending(db: Reader, ref: str) -> list[Decision]:
 
 
 def review_of(context: Context, db: Reader, decision: Decision) -> Review:
-    shown = Review(**question(decision), concerns=[], evidence=decision.detail, diff="", rule=decision.rule, policy=None)
+    shown = Review(
+        **question(decision),
+        concerns=[],
+        evidence=decision.detail,
+        diff="",
+        rule=decision.rule,
+        policy=None,
+    )
     if decision.about:
         asker = objects.find(db, decision.about)
         seat = db.get(Seat, asker.status.seat or "") if isinstance(asker, Work) else None
@@ -61,7 +68,9 @@ def review_of(context: Context, db: Reader, decision: Decision) -> Review:
 
 def answer(context: Context, request: Answer) -> Nothing:
     person = lookup.operator()
-    context.store.write(decisions.answer, request["ref"], request["id"], request["approved"], person)
+    context.store.write(
+        decisions.answer, request["ref"], request["id"], request["approved"], person
+    )
     return {}
 
 

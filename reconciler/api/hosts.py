@@ -10,7 +10,6 @@ from controllers.seats.desk import Desk
 from controllers.seats.drivers import VENDORS
 from controllers.seats.drivers.protocol import SignIn
 from controllers.seats.holder.client import HolderError
-from controllers.host.tokens import Tokens
 from reconciler.api import lookup
 from schemas.account import Account
 from schemas.api import AuditCheck, LoginCommand, Logs, Named, Nothing

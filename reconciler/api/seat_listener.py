@@ -7,11 +7,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from controllers.context import Context
 from controllers.host import frames
+from controllers.seats.admission import Refused
 from controllers.seats.hooks import Hooks
 from controllers.seats.network import Network
-from controllers.seats.admission import Refused
-from controllers.context import Context
 
 READ_TIMEOUT_SECONDS = 10
 MAX_AT_ONCE = 256

@@ -12,7 +12,7 @@ from schemas.api import Named, Why
 from schemas.base import rfc3339
 from schemas.crew import Crew
 from schemas.objects import Condition, Object
-from schemas.records import Change, Decision, Lease
+from schemas.records import Change, Lease
 from schemas.repo import Repo
 from schemas.seat import Seat
 from schemas.source import Source
@@ -53,7 +53,10 @@ _WAYS_ON = {
 def why(context: Context, request: Named) -> Why:
     with context.store.read() as db:
         it = lookup.existing(db, request["ref"])
-        evidence, decision = list(_stored_evidence(db, it)), next(iter(decisions.pending(db, it.ref)), None)
+        evidence, decision = (
+            list(_stored_evidence(db, it)),
+            next(iter(decisions.pending(db, it.ref)), None),
+        )
         telling = _most_telling(it)
         reason = "Terminating" if it.deleting else telling.reason if telling else ""
         waits_for, command = _WAYS_ON.get(reason, (None, None))
@@ -61,7 +64,10 @@ def why(context: Context, request: Named) -> Why:
         if isinstance(it, Source) and it.status.suspended_by == ("spec",):
             waits_for, command = "`suspend: true` to be taken out of its spec", None
         elif decision:
-            waits_for, command = f"a person: {decision.question}", f"yard approve {decision.subject}"
+            waits_for, command = (
+                f"a person: {decision.question}",
+                f"yard approve {decision.subject}",
+            )
         elif isinstance(it, Work) and (no_seat := waiting.for_a_seat(db, it)):
             waits_for, command = no_seat, "yard get seats -o wide"
         elif isinstance(it, Crew) and not it.deleting and (seat := _first_unready(db, it)):
@@ -99,7 +105,8 @@ def _stored_evidence(db: Reader, it: Object) -> Iterator[str]:
                 f"its turn on {t.holder} is {t.phase}" for t in queue.turns_about(db, it.name)
             )
             if change := db.get(Change, it.name):
-                yield f"commit {change.head}, approved by {changes.approver(db, change) or 'nobody'}"
+                approver = changes.approver(db, change) or "nobody"
+                yield f"commit {change.head}, approved by {approver}"
                 yield from change.concerns
             if status.last_failure:
                 yield f"last failure: {status.last_failure}"

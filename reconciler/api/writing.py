@@ -110,7 +110,9 @@ def _specs(context: Context, request: ApplyRequest, source: Source | None = None
         return load.from_files(request["files"], host)
 
     def place(folder: str, path: str) -> Place:
-        return InRepository.previewing(source.spec.url, Path(path or f"{folder}/-"), context.home.programs)
+        return InRepository.previewing(
+            source.spec.url, Path(path or f"{folder}/-"), context.home.programs
+        )
 
     return load.from_files(request["files"], host, source.spec.shared, place)
 

@@ -24,7 +24,17 @@ def approvals(format: str) -> None:
     if format == "json":
         output.show_json(found)
     elif found["items"]:
-        output.show_table([{"name": it["ref"], "kind": it["kind"], "for": it["about"], "question": it["question"]} for it in found["items"]])
+        output.show_table(
+            [
+                {
+                    "name": it["ref"],
+                    "kind": it["kind"],
+                    "for": it["about"],
+                    "question": it["question"],
+                }
+                for it in found["items"]
+            ]
+        )
     else:
         output.say("Nothing is waiting for you.")
 
@@ -35,7 +45,9 @@ def approvals(format: str) -> None:
 @click.option("--commit", metavar="SHA", help="Refuse unless the change is this commit.")
 @click.option("--always", is_flag=True, help="Also print the Policy rule that would allow it.")
 @output.formats()
-def approve(names: tuple[str, ...], yes: bool, commit: str | None, always: bool, format: str) -> int:
+def approve(
+    names: tuple[str, ...], yes: bool, commit: str | None, always: bool, format: str
+) -> int:
     """See a change, a command or a host, and allow it; or let a blocked item try again.
 
     \b
@@ -49,7 +61,9 @@ def approve(names: tuple[str, ...], yes: bool, commit: str | None, always: bool,
         if commit and not (len(commit) >= 7 and review["id"].startswith(commit)):
             raise refusal(f"{review['ref']} is now at {review['id']}", "look at it again")
         if always and not review["rule"]:
-            raise refusal(f"no Policy rule can allow {review['ref']}", "approve it without --always")
+            raise refusal(
+                f"no Policy rule can allow {review['ref']}", "approve it without --always"
+            )
         if format != "json":
             show_review(review)
         asks = sys.stdin.isatty() and not yes and format != "json"

@@ -19,14 +19,18 @@ def option(required: bool = True) -> Callable[[Function], Function]:
 
 
 def read(paths: Sequence[str]) -> list[SpecFile]:
-    return [_read_or_fault(path) for path in {os.path.realpath(it): it for it in expand(paths)}.values()]
+    return [
+        _read_or_fault(path) for path in {os.path.realpath(it): it for it in expand(paths)}.values()
+    ]
 
 
 def _read_or_fault(path: str) -> SpecFile:
     try:
         return _read(path)
     except OSError as error:
-        faults = [Problem(f"cannot be read: {error.strerror}", "check the path and its permissions", path)]
+        faults = [
+            Problem(f"cannot be read: {error.strerror}", "check the path and its permissions", path)
+        ]
     except Refusal as unreadable:
         faults = unreadable.problems
     return SpecFile(name=path, folder="/", text="", faults=[*faults])

@@ -35,7 +35,8 @@ def bootstrap(
     url: str,
     name: str | None,
     host: str | None,
-    take_over: bool, replace: bool,
+    take_over: bool,
+    replace: bool,
     timeout: float,
     format: str,
     **spec: object,
@@ -55,8 +56,8 @@ def bootstrap(
     file = SpecFile(name="", folder=str(Path.cwd()), text=json.dumps(document, ensure_ascii=False))
     client = Client()
     # A set of its own, so that `apply --prune` never takes it for a leftover.
-    request = api.ApplyRequest(files=[file], owner="bootstrap", takeOver=replace)
-    [planned] = client.call(api.DIFF({**request}))["items"]
+    request = api.DiffRequest(files=[file], owner="bootstrap", takeOver=replace)
+    [planned] = client.call(api.DIFF(request))["items"]
     if planned["action"] == "configured" and not replace:
         changed = ", ".join(field["path"] for field in planned["fields"])
         fix = "pass --name to add another Source, or --replace to change this one"

@@ -9,20 +9,22 @@ from pathlib import Path
 
 from controllers.host.cells import Cells, Tenant
 from controllers.host.environment import Operator
-from schemas.policy import PolicySpec
 from reconciler.cli import lifecycle, waiting
 from reconciler.cli.client import Client
 from reconciler.demo import stage
 from schemas import api
 from schemas.api import Event, Json
 from schemas.errors import refusal
+from schemas.policy import PolicySpec
 from state.home import Home
 
 SCRIPT_SECONDS = 120
 MODEL_SECONDS = 1200
 
 
-def run(agent: str | None, tell: Callable[[Event], None], warn: Callable[[str], None]) -> tuple[list[Json], str]:
+def run(
+    agent: str | None, tell: Callable[[Event], None], warn: Callable[[str], None]
+) -> tuple[list[Json], str]:
     """Returns the items as they ended, and the log of main."""
     with (
         tempfile.TemporaryDirectory(prefix="yard-demo-") as scratch,

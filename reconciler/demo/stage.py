@@ -37,7 +37,11 @@ def specs(repository: Path, account: Json | None, sandboxed: bool) -> SpecFile:
         (
             "Crew",
             "demo",
-            {"repos": ["shop"], "policy": "demo", "seats": [{"name": "dev", "replicas": 3, **occupant}]},
+            {
+                "repos": ["shop"],
+                "policy": "demo",
+                "seats": [{"name": "dev", "replicas": 3, **occupant}],
+            },
         ),
         *((("Account", account["agent"], account),) if account else ()),
         *(("Work", name, {"repo": "shop", "prompt": prompt}) for name, prompt in TASKS.items()),

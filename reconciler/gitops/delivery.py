@@ -123,7 +123,8 @@ def _judge(txn: Txn, source: Source, commit: str, specs: Specs | None) -> Plan |
             Decision(
                 subject=source.ref,
                 id=commit,
-                what=what, kind="prune",
+                what=what,
+                kind="prune",
                 question=question,
                 detail=doomed,
                 asked_at=txn.now,

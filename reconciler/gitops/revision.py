@@ -80,14 +80,13 @@ class Revision:
             if any(part.startswith(".") for part in below.parts):
                 continue
             if kind != "blob":
-                problems.append(Problem("is a submodule, which is not read", "copy it in, or set `path`", path))
+                problems.append(
+                    Problem("is a submodule, which is not read", "copy it in, or set `path`", path)
+                )
             elif path == root or is_spec(below.name):
                 paths.append(path)
                 total += int(size)
-            elif (
-                mode == _LINK
-                and self.mirror.read(self.commit, path) is None
-            ):
+            elif mode == _LINK and self.mirror.read(self.commit, path) is None:
                 # To pass over a linked folder would make its objects look removed.
                 problems.append(Problem("is a link to a folder, or to nothing", "copy it in", path))
         if total > MAX_TOTAL_BYTES:

@@ -26,7 +26,9 @@ def of(context: Context, db: Reader, plan: Plan) -> list[Consequence]:
     edits = {edit.object.ref: edit for edit in plan.edits if edit.action != "unchanged"}
     foresight = _Foresight(context, db, World(db, Specs()), plan.world)
     found = [it for edit in edits.values() for it in foresight.of_edit(edit)]
-    if any(isinstance(edit.object, Crew | Seat | Repo | Account | Policy) for edit in edits.values()):
+    if any(
+        isinstance(edit.object, Crew | Seat | Repo | Account | Policy) for edit in edits.values()
+    ):
         found += foresight.for_seats(edits)
         found += foresight.for_recent_calls()
     return found
@@ -97,7 +99,11 @@ class _Foresight:
                 yield Consequence(ref=ref, text=text, loosens=loosens)
 
     def _restarts(self, before: Seat, after: Seat, edits: dict[str, Edit]) -> bool:
-        needs = (f"policy/{after.spec.policy}", f"account/{after.spec.account_name}", *(f"repo/{r}" for r in after.spec.repos))
+        needs = (
+            f"policy/{after.spec.policy}",
+            f"account/{after.spec.account_name}",
+            *(f"repo/{r}" for r in after.spec.repos),
+        )
         if before.spec == after.spec and not edits.keys() & needs:
             return False
         repo = forecast.repo_at_hand(self.db, before)
@@ -105,7 +111,13 @@ class _Foresight:
         def fingerprint(world: World, seat: Seat) -> str | None:
             found = world.get(Repo, repo) if repo in seat.spec.repos else None
             account = world.get(Account, seat.spec.account_name or "")
-            return forecast.fingerprint(self.context, seat, found, account, _policy(world, seat.spec.policy)) if found else None
+            return (
+                forecast.fingerprint(
+                    self.context, seat, found, account, _policy(world, seat.spec.policy)
+                )
+                if found
+                else None
+            )
 
         return fingerprint(self.old, before) != fingerprint(self.new, after)
 
@@ -119,7 +131,9 @@ class _Foresight:
         return _note(maker, f"deletes seat {seat.name}{first}{busy}")
 
     def _of_repo(self, before: Repo, after: Repo) -> Iterator[str]:
-        waiting = [it for it in changes.admitted(self.db, before.name) if not changes.approver(self.db, it)]
+        waiting = [
+            it for it in changes.admitted(self.db, before.name) if not changes.approver(self.db, it)
+        ]
         freed = sum(not change.concerns for change in waiting)
         if freed and (before.spec.land.approval, after.spec.land.approval) == ("person", "auto"):
             yield f"lands {_count(freed, 'waiting change')} without a person"

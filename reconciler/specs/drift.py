@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from controllers.context import Context
 from controllers.seats.desk import Desk
-from controllers.host.tokens import Tokens
 from reconciler.specs.plan import Plan
 from schemas.api import Trouble
 from schemas.crew import Crew

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from controllers.host.mirror import Mirror
 from schemas.origin import MAX_PROSE_BYTES, Origin, is_local
 
 

@@ -90,9 +90,14 @@ def plan_apply(db: Reader, specs: Specs, claimant: Claimant, prune: bool = False
             changed.append(declared)
         problems += _obstacles(declared, before)
         problems += policy_tests.failures(declared)
-        taken = before and before.metadata.owner not in (metadata.owner, objects.IMPLICIT, "")
-        taken = taken and metadata.owner and claimant.takes_over
-        action: Action = "unchanged" if not (differs or taken) else "configured" if before else "created"
+        others = before is not None and before.metadata.owner not in (
+            claimant.owner,
+            objects.IMPLICIT,
+        )
+        taken = others and metadata.owner == claimant.owner and claimant.takes_over
+        action: Action = (
+            "unchanged" if not (differs or taken) else "configured" if before else "created"
+        )
         edits.append(Edit(action, before, declared.object.but(metadata=metadata), notes))
     owned = objects.owned_by(db, claimant.owner) if prune else []
     # A file that could not be read would make its objects look removed.

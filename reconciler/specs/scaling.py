@@ -71,7 +71,11 @@ def _splice(text: str, group: MappingNode, count: int) -> Splice:
     name, replicas = _at(group, "name"), _at(group, "replicas")
     assert name
     if replicas:
-        return replicas.start_mark.index, replicas.end_mark.index, f"{'' if replicas.value else ' '}{count}"
+        return (
+            replicas.start_mark.index,
+            replicas.end_mark.index,
+            f"{'' if replicas.value else ' '}{count}",
+        )
     at = name.end_mark.index
     if group.flow_style:
         return at, at, f", replicas: {count}"

@@ -14,10 +14,10 @@ from controllers.seats.drivers import VENDORS
 from reconciler.starter import recipes
 from reconciler.starter.recipes import Recipe
 from schemas.controller import Transient
-from schemas.sandbox import HOST_PATTERN
 from schemas.errors import refusal
 from schemas.objects import Metadata
 from schemas.repo import Check, Repo, RepoSpec
+from schemas.sandbox import HOST_PATTERN
 from state.home import Home
 
 

@@ -55,7 +55,9 @@ def _checks(project: Project, trial: Trial | None) -> str:
     if not (recipe := project.recipe):
         example = "  # checks:\n  #   - {name: test, run: make test}"
         return f"  # No tests were found, and nothing lands without checks:\n{example}"
-    outcome = "not tried" if not trial else "FAILED when tried" if trial.failure else "passed when tried"
+    outcome = (
+        "not tried" if not trial else "FAILED when tried" if trial.failure else "passed when tried"
+    )
     lines = [f"# Guessed from the repository's files; {outcome} on a fresh checkout."]
     lines += [f"setup: {_scalar(recipe.setup)}"] if recipe.setup else []
     if recipe.check:

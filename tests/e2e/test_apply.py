@@ -146,7 +146,9 @@ def test_a_mass_prune_is_refused_with_the_option_that_allows_it(up):
 
 def test_wait_means_converged_and_never_passes_on_an_old_ready(up):
     remote = Remote(up.root / "shop")
-    up.apply(spec("Repo", "shop", url=str(remote.url)), crew("true"), options=["--wait"])
+    up.apply(
+        spec("Repo", "shop", url=str(remote.url)), up.policy(), crew("true"), options=["--wait"]
+    )
     assert condition(up.get(SEAT), "Ready")["status"] == "True"
     up.run("down")
     up.apply(spec("Repo", "shop", url="/none"))
@@ -164,7 +166,7 @@ def test_what_get_prints_applies_as_unchanged(up, format):
     for kind in ("repos", "crews", "seats", "work", "policies", "hosts"):
         printed = up.run("get", kind, "-o", format).stdout
         said = up.run("apply", "-f", "-", stdin=printed).stdout
-        assert [line.split()[1] for line in said.splitlines()] == ["unchanged"]
+        assert {line.split()[1] for line in said.splitlines()} == {"unchanged"}
 
 
 def test_watch_applies_each_save_but_never_half_of_one(up):

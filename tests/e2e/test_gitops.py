@@ -306,7 +306,9 @@ def test_an_agent_cannot_land_a_change_to_its_own_specs_without_a_person(up, edi
     repo = spec(
         "Repo", "shop", url="..", checks=[{"name": "t", "run": "true"}], land={"approval": "auto"}
     )
-    ops = Ops(up, {"yard/p.yaml": policies("a"), "yard/crew.yaml": as_yaml(repo, seats)})
+    ops = Ops(
+        up, {"yard/p.yaml": policies("a"), "yard/crew.yaml": as_yaml(repo, seats, up.policy())}
+    )
     (ops.checkout / "yard/linked.md").symlink_to("../CLAUDE.md")
     ops.person("add", "yard")
     ops.commit({"other": ""})
@@ -347,7 +349,9 @@ def test_a_source_may_declare_itself_but_not_point_itself_elsewhere(yard):
     yard.run("bootstrap", ops.url, "--path=yard")
     ops.push({"yard/self.yaml": as_yaml(ops.source(branch="main", interval="2h"))})
     assert yard.wait("source/ops")["spec"]["interval"] == "2h"
-    assert "own `branch`" in ops.push({"yard/self.yaml": as_yaml(ops.source(branch="typo"))}, code=1)
+    assert "own `branch`" in ops.push(
+        {"yard/self.yaml": as_yaml(ops.source(branch="typo"))}, code=1
+    )
     ops.push({"yard/self.yaml": None})
     assert yard.get("source/ops")["spec"]["branch"] == "main"
 
@@ -364,11 +368,17 @@ def test_an_approval_covers_only_the_deletions_that_were_shown(up):
 
 def test_a_synced_checkout_previews_as_no_difference(up):
     seat = spec("Seat", "s", agent="command", command=["./agent"], repos=["self"])
-    ops = Ops(up, {"yard/s.yaml": as_yaml(spec("Repo", "self", url=".."), seat), "yard/agent": "#!/bin/sh"})
+    ops = Ops(
+        up,
+        {"yard/s.yaml": as_yaml(spec("Repo", "self", url=".."), seat), "yard/agent": "#!/bin/sh"},
+    )
     ops.pull()
     up.run("diff", "-f", ops.checkout / "yard", "--source=ops")
     (ops.checkout / "yard/agent").write_text("#!/bin/bash")
-    assert "restarts 1 seat" in up.run("diff", "-f", ops.checkout / "yard", "--source=ops", code=1).stdout
+    assert (
+        "restarts 1 seat"
+        in up.run("diff", "-f", ops.checkout / "yard", "--source=ops", code=1).stdout
+    )
 
 
 def test_a_submodule_is_not_taken_for_an_empty_folder(up):

@@ -31,7 +31,7 @@ def test_by_default_a_person_sees_the_diff_and_approves_the_exact_commit(up):
 
 
 def test_many_seats_land_everything_once_and_each_tip_was_checked(up):
-    tally = up.root / "trees"
+    tally = up.shared / "trees"
     check = {"name": "t", "run": f"git rev-parse HEAD^{{tree}} >> {tally}"}
     remote = up.shop(OWN_FILE, replicas=3, checks=[check], land={"approval": "auto", "slots": 3})
     refs = [up.add(f"item-{number}") for number in range(8)]
@@ -84,7 +84,7 @@ def test_a_green_merge_lands_on_a_red_base(up):
 
 
 def test_a_push_during_the_build_is_kept_and_the_merge_is_built_again(up):
-    started, go = up.root / "started", up.root / "go"
+    started, go = up.shared / "started", up.shared / "go"
     run = f"if [ -f one ]; then touch {started}; until [ -f {go} ]; do sleep 0.05; done; fi"
     remote = up.shop(OWN_FILE, checks=[{"name": "t", "run": run}], land=BY_PERSON)
     ref = awaiting(up, "a")
@@ -181,7 +181,7 @@ def test_the_base_stays_put_when_the_operator_switches_branch(up):
 
 @pytest.mark.parametrize("approval", ["person", "auto"])
 def test_commits_that_the_base_has_dropped_do_not_come_back(up, approval):
-    started, go = up.root / "started", up.root / "go"
+    started, go = up.shared / "started", up.shared / "go"
     script = f"touch {started}; until [ -f {go} ]; do sleep 0.05; done; {OWN_FILE}"
     remote = up.shop(script, land={"approval": approval})
     before, _ = remote.main, remote.commit({"leak": ""})

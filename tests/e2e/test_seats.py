@@ -14,10 +14,10 @@ SEAT = "seat/crew-bot-1"
 
 
 def held_until(yard):
-    """A script fragment that writes its pid, and then waits to be let go."""
-    pid, go = yard.root / "pid", yard.root / "go"
-    script = f"echo $$ > {pid}; until [ -f {go} ]; do sleep 0.05; done"
-    return script, lambda: int(eventually(lambda: pid.exists() and pid.read_text())), go.touch
+    """A script fragment that waits to be let go, a way to get its process, and a way to let go."""
+    started, go = yard.shared / "started", yard.shared / "go"
+    script = f"touch {started}; until [ -f {go} ]; do sleep 0.05; done"
+    return script, lambda: eventually(started.exists) and yard.agent().pid, go.touch
 
 
 def in_mirror(yard, *args):

@@ -182,7 +182,7 @@ def test_checks_get_the_setup_and_env_and_nothing_of_the_operators(yard):
 
 
 def test_an_identical_tree_is_checked_once_and_paths_select_checks(up):
-    tally = up.root / "tally"
+    tally = up.shared / "tally"
     checks = [
         {"name": "count", "run": f"echo run >> {tally}"},
         {"name": "docs", "run": "false", "paths": ["docs/**"]},
@@ -193,17 +193,15 @@ def test_an_identical_tree_is_checked_once_and_paths_select_checks(up):
 
 
 def test_a_hung_check_times_out_and_leaves_nothing_running(up):
-    pid = up.root / "pid"
-    check = {"name": "hangs", "run": f"sleep 600 & echo $! > {pid}; wait", "timeout": "1s"}
+    check = {"name": "hangs", "run": "sleep 86399 & sleep 86399", "timeout": "1s"}
     up.shop(HARMLESS + OK, checks=[check])
 
     status = up.wait(up.add("slow", attempts=1), "Landed", code=1)["status"]
 
     assert "timed out after 1s" in status["lastFailure"]
-    sleeper = int(pid.read_text())
-    eventually(
-        lambda: not psutil.pid_exists(sleeper) or psutil.Process(sleeper).status() == "zombie"
-    )
+    assert not [
+        it for it in psutil.process_iter(["cmdline"]) if "86399" in (it.info["cmdline"] or ())
+    ]
 
 
 def test_work_that_needs_no_change_is_done_and_keeps_its_report(up):
@@ -217,7 +215,7 @@ def test_work_that_needs_no_change_is_done_and_keeps_its_report(up):
 
 def test_the_checks_import_the_change_and_not_the_operators_installed_copy(up):
     script = "echo 'raise SystemError' > src/thing.py" + OK
-    remote = up.shop(script)
+    remote = up.shop(script, policy={"sandbox": {"enabled": False}})
     remote.commit({"pyproject.toml": "", "src/thing.py": ""})
     # What an editable install of the operator's own checkout amounts to.
     run = f"python -c 'import sys; sys.path.append(\"{remote.checkout}/src\"); import thing'"
@@ -229,7 +227,7 @@ def test_the_checks_import_the_change_and_not_the_operators_installed_copy(up):
 
 
 def test_a_setup_that_fails_on_the_base_too_spends_no_attempt(up):
-    outage = up.root / "outage"
+    outage = up.shared / "outage"
     up.shop(f"touch a {outage}" + OK, setup=f"test ! -f {outage}")
     ref = up.add("a", attempts=1)
     assert "on the base too" in eventually(lambda: condition(up.get(ref), "Degraded"))["message"]

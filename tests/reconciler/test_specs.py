@@ -96,7 +96,12 @@ def test_paths_are_relative_to_the_file_and_files_are_inlined(tmp_path):
         (REPO.replace("/shop", f"https://{'a1' * 20}@host/x"), 5, "password or token", ""),
         (REPO + "  protected: ['tests\\']\n", 8, "not a gitignore-style pattern", ""),
         (REPO + "  brnch:\n", 8, 'unknown field "spec.brnch"', '"branch"'),
-        ("\n".join(["l0: &l0 x", *(f"l{n + 1}: &l{n + 1} [*l{n}]" for n in range(99))]), 33, "nested", ""),
+        (
+            "\n".join(["l0: &l0 x", *(f"l{n + 1}: &l{n + 1} [*l{n}]" for n in range(99))]),
+            33,
+            "nested",
+            "",
+        ),
         ("a: " + "[" * 10_000, 1, "nested more than 32 deep", ""),
         ("just words", 1, "has no `kind`", ""),
         ("# nothing\n", 0, "declare no objects", ""),
@@ -185,7 +190,8 @@ def test_what_is_in_use_cannot_be_deleted_alone(store):
 
 
 def test_a_missing_file_hides_no_other_problem(store):
-    item = "apiVersion: yard/v1\nkind: Work\nmetadata: {name: w}\nspec:\n  repo: shop\n  atempts: 3\n  promptFile: no.md"
+    item = "apiVersion: yard/v1\nkind: Work\nmetadata: {name: w}\nspec:\n  repo: shop\n"
+    item += "  atempts: 3\n  promptFile: no.md"
     assert [line for line, _, _ in problems(store, item)] == [6, 7]
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -9,3 +10,7 @@ def require(program):
     if not (found := shutil.which(program)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
     return found
+
+
+def require_sandbox():
+    return require("sandbox-exec" if sys.platform == "darwin" else "bwrap")

@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from tests.support.remote import Remote
+from tests.support.tools import require_sandbox
 
 BIN = Path(sys.executable).parent
 
@@ -42,7 +43,9 @@ class Yard:
         self.root = root = Path(root).resolve()
         self.home = root / home
         self.command = command
-        (root / "user").mkdir(exist_ok=True)
+        self.shared = root / "shared"
+        for folder in (root / "user", self.shared):
+            folder.mkdir(exist_ok=True)
         path = dict.fromkeys([BIN, Path(shutil.which("git")).parent, "/usr/bin", "/bin"])
         self.env = {
             "PATH": os.pathsep.join(map(str, path)),
@@ -128,13 +131,24 @@ class Yard:
         os.kill(self.pid, signal.SIGKILL)
         eventually(lambda: self.run("status", code=None).returncode == 1)
 
-    def shop(self, script, *, replicas=1, bare=True, **repo):
+    def shop(self, script, *, replicas=1, bare=True, policy=None, **repo):
         """Apply the demo's shop, and a crew whose agent is this shell script."""
         remote = Remote(self.root / "shop", bare)
         fields = {"checks": [{"name": "tests", "run": "python -m unittest -q"}]}
         fields |= {"land": {"approval": "auto"}} | repo
-        self.apply(spec("Repo", "shop", url=str(remote.url), **fields), crew(script, replicas))
+        repo = spec("Repo", "shop", url=str(remote.url), **fields)
+        self.apply(repo, self.policy(**policy or {}), crew(script, replicas))
         return remote
+
+    def policy(self, **fields):
+        """What `crew` names. It opens the folder that tests and their agents signal through."""
+        require_sandbox()
+        writable = [str(self.shared), *fields.pop("writablePaths", ())]
+        return spec("Policy", "rules", writablePaths=writable, **fields)
+
+    def agent(self):
+        """The outermost process of the one agent that is running."""
+        return eventually(lambda: [it for holder in self.holders() for it in holder.children()])[0]
 
     def add(self, name, prompt="Do it.", **fields):
         self.apply(spec("Work", name, repo="shop", prompt=prompt, **fields))
@@ -148,7 +162,7 @@ def crew(script, replicas=1, **fields):
         "command": ["bash", "-ec", script],
         "replicas": replicas,
     }
-    return spec("Crew", "crew", repos=["shop"], seats=[seat], **fields)
+    return spec("Crew", "crew", repos=["shop"], seats=[seat], **{"policy": "rules"} | fields)
 
 
 def asking(tool, **arguments):

@@ -14,7 +14,10 @@ _SYSTEM = Allowance().plus(
 # Anyone else is kept from these by their modes, but an operator who is root owns them.
 _SYSTEM = _SYSTEM.plus(
     "hidden",
-    *(Path("/etc", name) for name in ("shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private")),
+    *(
+        Path("/etc", name)
+        for name in ("shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl/private")
+    ),
 )
 _BIND = {"read": "--ro-bind", "write": "--bind"}
 
@@ -57,7 +60,12 @@ def _mounts(allowance: Allowance) -> Iterator[str]:
             yield from ("--tmpfs", str(path))
         else:
             yield from ("--ro-bind", "/dev/null", str(path))
-    links = {link for path, access in allowance.paths if access != "hidden" and real[path] != path for link in _links_to(path)}
+    links = {
+        link
+        for path, access in allowance.paths
+        if access != "hidden" and real[path] != path
+        for link in _links_to(path)
+    }
     for link in sorted(links):
         if inherited(link) == "hidden":
             yield from ("--symlink", str(link.readlink()), str(link))

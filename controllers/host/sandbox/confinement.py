@@ -3,16 +3,17 @@
 import json
 import os
 import secrets
-import subprocess
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from controllers.host.sandbox import bubblewrap, toolchains
-from controllers.host.sandbox.allowance import Allowance
+from controllers.host.sandbox import bubblewrap, other_user, seatbelt, toolchains
+from controllers.host.sandbox.allowance import Access, Allowance
 from schemas.controller import Transient
+from state.home import Home
 
 NAME = "seatbelt" if sys.platform == "darwin" else "bubblewrap"
 TURN_OFF = "or, to run without one, set `sandbox: {enabled: false}` in the Policy"
@@ -20,7 +21,13 @@ TURN_OFF = "or, to run without one, set `sandbox: {enabled: false}` in the Polic
 _HERE = Path(__file__).parent
 # The interpreter itself and not its virtualenv, which these scripts have no use for.
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
-PYTHON_FILES = (*toolchains.of_command(PYTHON[:1], ""), Path(sys.base_prefix, "lib"), _HERE / "doorway.py")
+PYTHON_FILES = (
+    *toolchains.of_command(PYTHON[:1], ""),
+    Path(sys.base_prefix, "lib"),
+    _HERE / "doorway.py",
+)
+
+_shared: dict[tuple[str, Path], tuple[int, int]] = {}
 
 
 class Unavailable(Transient):
@@ -31,11 +38,16 @@ class Unavailable(Transient):
 class Contact:
     """How the proxy reaches the daemon, and says whose it is."""
 
-    sockets: Path
-    daemon: Path
+    home: Home
     token: str
     upstream: Mapping[str, str]
     log: Path | None = None
+
+    def closed_ports(self) -> list[int]:
+        """The operator's listener, for a sandbox that shares the host's loopback."""
+        with suppress(FileNotFoundError):
+            return [json.loads(self.home.endpoint.read_bytes())["port"]]
+        return []
 
 
 @dataclass(frozen=True)
@@ -55,23 +67,44 @@ def confine(
     outside = {name: value for name, value in env.items() if name not in loader}
     argv = ["/usr/bin/env", *(f"{name}={value}" for name, value in loader.items()), *argv]
     if not (network := allowance.network):
-        return _wrap(allowance, cwd, argv), outside
-    meeting_place = contact.sockets / f"n{secrets.token_hex(6)}" / "s"
+        return _wrap(allowance, contact, cwd, argv), outside
+    meeting_place = contact.home.sockets / f"n{secrets.token_hex(6)}" / "s"
     if sys.platform != "darwin":
         ports = " ".join(map(str, sorted(set(network.loopback_ports))))
         argv = [*PYTHON, str(_HERE / "doorway.py"), str(meeting_place), ports, *argv]
         allowance = replace(allowance, sockets=(*allowance.sockets, meeting_place))
     orders = {
-        "daemon": str(contact.daemon),
+        "daemon": str(contact.home.seat_socket),
         "token": contact.token,
         "always": network.always,
         "log": contact.log and str(contact.log),
         "upstream": dict(contact.upstream),
     }
     launcher = [*PYTHON, str(_HERE / "launcher.py"), str(meeting_place)]
-    confined = _wrap(allowance.plus("read", *PYTHON_FILES), cwd, argv)
+    confined = _wrap(allowance.plus("read", *PYTHON_FILES), contact, cwd, argv)
     return [*launcher, *confined], outside | {"YARD_PROXY": json.dumps(orders)}
 
 
-def _wrap(allowance: Allowance, cwd: Path, argv: Sequence[str]) -> list[str]:
-    return bubblewrap.wrap(allowance, cwd, argv)
+def _wrap(allowance: Allowance, contact: Contact, cwd: Path, argv: Sequence[str]) -> list[str]:
+    if sys.platform == "darwin":
+        confined = seatbelt.wrap(allowance, argv, denied_ports=contact.closed_ports())
+    else:
+        confined = bubblewrap.wrap(allowance, cwd, argv)
+    if allowance.user:
+        other_user.share(
+            replace(
+                allowance, paths=tuple(filter(partial(_is_new_to, allowance.user), allowance.paths))
+            )
+        )
+    return other_user.wrap(allowance, confined)
+
+
+def _is_new_to(user: str, entry: tuple[Path, Access]) -> bool:
+    """Sharing walks a whole tree, so it is not done again for one that has been."""
+    path, access = entry
+    if access == "hidden" or not path.exists():
+        return True
+    found = path.stat()
+    mark = found.st_ino, found.st_mtime_ns
+    is_new, _shared[user, path] = _shared.get((user, path)) != mark, mark
+    return is_new

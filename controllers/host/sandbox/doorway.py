@@ -19,8 +19,14 @@ def listen(port: int) -> _socket.socket:
 
 def become(argv: list[str], proxy_port: int) -> None:
     address = f"http://127.0.0.1:{proxy_port}"
-    java = " ".join(f"-D{s}.proxyHost=127.0.0.1 -D{s}.proxyPort={proxy_port}" for s in ("http", "https"))
-    settings = {"http_proxy": address, "https_proxy": address, "no_proxy": "localhost,127.0.0.1,::1"}
+    java = " ".join(
+        f"-D{s}.proxyHost=127.0.0.1 -D{s}.proxyPort={proxy_port}" for s in ("http", "https")
+    )
+    settings = {
+        "http_proxy": address,
+        "https_proxy": address,
+        "no_proxy": "localhost,127.0.0.1,::1",
+    }
     settings |= {name.upper(): value for name, value in settings.items()}
     settings |= {"NODE_USE_ENV_PROXY": "1", "YARN_HTTPS_PROXY": address}
     env = {key: value for key, value in posix.environ.items() if b"_proxy" not in key.lower()}

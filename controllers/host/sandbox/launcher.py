@@ -1,7 +1,7 @@
 """Starts a proxy outside a sandbox, and then becomes the sandbox: `launcher.py SOCKET COMMAND...`.
 
 The proxy is a process of its own and not part of the daemon, so that an agent's call to its model
-outlives a restart. This is on every launch's path, so it imports only built-ins until it has forked.
+outlives a restart. This is on every launch's path, so until it forks it imports only built-ins.
 """
 
 import _socket
@@ -30,7 +30,12 @@ def main(meeting_place: str, *command: str) -> None:
         proxy.serve(door.detach(), sandbox, orders)
     elif sys.platform == "darwin":
         port, terminal = door.getsockname()[1], posix.ttyname(0) if posix.isatty(0) else "/dev/null"
-        filled = [it.replace("@PROXY_PORT@", str(port)).replace("@TTY@", terminal) for it in command]
+        # Only the sandbox's own arguments are filled in, and never the program's.
+        own = command.index("--")
+        filled = [
+            it.replace("@PROXY_PORT@", str(port)).replace("@TTY@", terminal) for it in command[:own]
+        ]
+        filled += command[own:]
         del posix.environ[b"YARD_PROXY"]
         doorway.become(filled, port)
     else:

@@ -67,6 +67,10 @@ def share(allowance: Allowance) -> None:
             _grant(user, "read", private)
 
 
+def kill(user: str, pid: int, number: int) -> None:
+    _run(_as_user(user, ["/bin/sh", "-c", f"kill -{int(number)} {pid}"]))
+
+
 def problem(user: str) -> str | None:
     try:
         pwd.getpwnam(user)

@@ -5,10 +5,10 @@ It runs outside the sandbox for as long as the sandbox lives. Standard library o
 
 import json
 import os
+import re
 import select
 import signal
 import socket
-import re
 import sys
 import threading
 from contextlib import closing, suppress
@@ -43,7 +43,9 @@ def serve(door: int, sandbox: int, orders: bytes) -> NoReturn:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         os.chdir("/")
         ended = _watch(sandbox)
-        Proxy(Orders(**json.loads(orders))).run(_listeners(socket.socket(fileno=door), ended), ended)
+        Proxy(Orders(**json.loads(orders))).run(
+            _listeners(socket.socket(fileno=door), ended), ended
+        )
     finally:
         os._exit(0)
 
@@ -55,8 +57,10 @@ class Proxy:
 
     def run(self, listeners: list[socket.socket], ended: int) -> None:
         """The first listener is the proxy's; each other is a port of the host's loopback."""
-        while ended not in (ready := select.select([ended, *listeners], [], [])[0]):
-            for listener in (it for it in listeners if it in ready):
+        while ended not in (
+            ready := select.select([ended, *(it.fileno() for it in listeners)], [], [])[0]
+        ):
+            for listener in (it for it in listeners if it.fileno() in ready):
                 with suppress(OSError):
                     client, _ = listener.accept()
                     if len(self._open) < MAX_CONNECTIONS:
@@ -69,7 +73,11 @@ class Proxy:
             with client, suppress(OSError):
                 client.settimeout(TIMEOUT_SECONDS)
                 try:
-                    server = self._connect("localhost", loopback_port) if loopback_port else self._open_for(client)
+                    server = (
+                        self._connect("localhost", loopback_port)
+                        if loopback_port
+                        else self._open_for(client)
+                    )
                 except (Refused, ValueError, OSError) as error:
                     if not loopback_port:
                         client.sendall(_refusal(error))
@@ -88,7 +96,10 @@ class Proxy:
         if upstream := self._upstream(host, "https" if method == "CONNECT" else "http"):
             self._ask(host, port)
             server, login = _through(upstream)
-            server.sendall("\r\n".join((request, *login, *_one_request(method, headers))).encode("latin-1") + rest)
+            server.sendall(
+                "\r\n".join((request, *login, *_one_request(method, headers))).encode("latin-1")
+                + rest
+            )
         elif method == "CONNECT":
             server = self._connect(host, port)
             client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
@@ -156,7 +167,7 @@ def _listeners(door: socket.socket, ended: int) -> list[socket.socket]:
         return [door]
     path = door.getsockname()
     try:
-        if door not in select.select([door, ended], [], [])[0]:
+        if door.fileno() not in select.select([door.fileno(), ended], [], [])[0]:
             return []
         _, descriptors, _, _ = socket.recv_fds(door.accept()[0], 1, 256)
         return [socket.socket(fileno=descriptor) for descriptor in descriptors]
@@ -188,7 +199,9 @@ def _read_head(client: socket.socket) -> tuple[str, bytes]:
 
 
 def _host_and_port(authority: str, default_port: int) -> tuple[str, int]:
-    found = re.fullmatch(r"(?:([\w.-]{1,253}?)\.?|\[([0-9a-f:.]+)\])(?::(\d{1,5}))?", authority.lower(), re.ASCII)
+    found = re.fullmatch(
+        r"(?:([\w.-]{1,253}?)\.?|\[([0-9a-f:.]+)\])(?::(\d{1,5}))?", authority.lower(), re.ASCII
+    )
     if not found or int(found[3] or 0) > 65535:
         raise ValueError("that is not a host")
     return found[1] or found[2], int(found[3] or default_port)
@@ -215,7 +228,12 @@ def _refusal(error: Exception) -> bytes:
     status = 403 if isinstance(error, Refused) else 502 if isinstance(error, OSError) else 400
     # Many clients show the status line of a refused tunnel, and nothing else.
     why = " ".join(str(error).split()).encode("ascii", "replace")
-    return b"HTTP/1.1 %d %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s" % (status, why, len(why), why)
+    return b"HTTP/1.1 %d %s\r\nContent-Length: %d\r\nConnection: close\r\n\r\n%s" % (
+        status,
+        why,
+        len(why),
+        why,
+    )
 
 
 def _relay(client: socket.socket, server: socket.socket) -> None:

@@ -11,14 +11,24 @@ from state.home import Home
 # Hidden even inside a folder that is readable, unless the Policy names the very path.
 _CREDENTIALS = (
     *(".ssh", ".gnupg", ".netrc", ".git-credentials", ".npmrc", ".pypirc", ".password-store"),
-    *(".aws", ".azure", ".kube", ".docker", ".config/gcloud", ".config/gh", ".config/git/credentials"),
+    *(
+        ".aws",
+        ".azure",
+        ".kube",
+        ".docker",
+        ".config/gcloud",
+        ".config/gh",
+        ".config/git/credentials",
+    ),
     *(".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml"),
     *(".claude", ".claude.json", ".codex", ".local/share/keyrings", "Library/Keychains"),
 )
 
 
 @lru_cache(maxsize=64)
-def under(sandbox: SandboxSpec, writable: tuple[str, ...], operator: Operator, home: Home) -> Allowance:
+def under(
+    sandbox: SandboxSpec, writable: tuple[str, ...], operator: Operator, home: Home
+) -> Allowance:
     """yard's own home is hidden whatever the Policy says. The caller adds what in it is its own."""
 
     def named(paths: tuple[str, ...]) -> list[Path]:

@@ -7,9 +7,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-_SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/opt", "/nix", "/snap", "/System", "/Library")))
+_SYSTEM = tuple(
+    map(Path, ("/usr", "/bin", "/sbin", "/opt", "/nix", "/snap", "/System", "/Library"))
+)
 _ROOTS_UNDER_HOME = (
-    *(".nvm", ".sdkman/candidates", ".bun", ".deno/bin", ".ghcup", ".dotnet", ".rvm", ".tool-versions"),
+    *(
+        ".nvm",
+        ".sdkman/candidates",
+        ".bun",
+        ".deno/bin",
+        ".ghcup",
+        ".dotnet",
+        ".rvm",
+        ".tool-versions",
+    ),
     *(".local/pipx", ".local/share/pipx", ".local/share/uv/tools", ".local/share/fnm"),
     ".local/share/pnpm",
 )
@@ -21,17 +32,27 @@ _INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|deno|bun|tsx|ruby|per
 
 def of_operator(home: Path, variables: Mapping[str, str]) -> list[Path]:
     """`variables` are those that the sandbox is given: PATH, toolchain roots and certificates."""
-    named = (Path(v) for name, v in variables.items() if name not in _NOT_A_PLACE and v.startswith("/"))
+    named = (
+        Path(v) for name, v in variables.items() if name not in _NOT_A_PLACE and v.startswith("/")
+    )
     found = [*named, *(home / root for root in _ROOTS_UNDER_HOME)]
-    for folder in (Path(entry) for entry in variables["PATH"].split(os.pathsep) if entry.startswith("/")):
+    for folder in (
+        Path(entry) for entry in variables["PATH"].split(os.pathsep) if entry.startswith("/")
+    ):
         if not _is_system(folder) and folder.is_dir():
             found += [folder, *_installation(folder)]
             with suppress(OSError):
                 links = (entry.resolve() for entry in folder.iterdir() if entry.is_symlink())
-                found += [path for target in links for path in (target, *_installation(target.parent))]
+                found += [
+                    path for target in links for path in (target, *_installation(target.parent))
+                ]
     # A PATH that holds the home folder itself, or /tmp, is no reason to open all of it.
     too_wide = {home, *home.parents, Path("/tmp")}
-    return [it for it in dict.fromkeys(found) if it.exists() and not _is_system(it) and it not in too_wide]
+    return [
+        it
+        for it in dict.fromkeys(found)
+        if it.exists() and not _is_system(it) and it not in too_wide
+    ]
 
 
 def of_command(argv: Sequence[str], search_path: str, depth: int = 0) -> Iterator[Path]:
@@ -40,15 +61,30 @@ def of_command(argv: Sequence[str], search_path: str, depth: int = 0) -> Iterato
     Other arguments are left alone: to name a file is not to be allowed to read it.
     """
     found = shutil.which(argv[0], path=search_path) if "/" not in argv[0] else argv[0]
-    if depth > 3 or not found or not (program := Path(found)).is_absolute() or not program.is_file():
+    if (
+        depth > 3
+        or not found
+        or not (program := Path(found)).is_absolute()
+        or not program.is_file()
+    ):
         return
     if not _is_system(program):
-        yield from (program, *_installation(program.parent), *_installation(program.resolve().parent))
+        yield from (
+            program,
+            *_installation(program.parent),
+            *_installation(program.resolve().parent),
+        )
         yield from _of_shebang(program, search_path, depth + 1)
     operands = [word for word in argv[1:] if not re.match(r"-|\w+=", word)]
     if operands and _INTERPRETER.fullmatch(program.name):
-        is_inline = program.name.endswith("sh") and any(re.fullmatch(r"-\w*c", it) for it in argv[1:])
-        yield from (of_script(operands[0], search_path, depth + 1) if is_inline else of_command(operands, search_path, depth + 1))
+        is_inline = program.name.endswith("sh") and any(
+            re.fullmatch(r"-\w*c", it) for it in argv[1:]
+        )
+        yield from (
+            of_script(operands[0], search_path, depth + 1)
+            if is_inline
+            else of_command(operands, search_path, depth + 1)
+        )
 
 
 def of_script(script: str, search_path: str, depth: int = 0) -> Iterator[Path]:
@@ -71,7 +107,9 @@ def _of_shebang(program: Path, search_path: str, depth: int) -> Iterator[Path]:
 
 def _installation(folder: Path) -> Iterator[Path]:
     """What belongs with the programs in a folder."""
-    if packages := [parent for parent in (folder, *folder.parents) if parent.name == "node_modules"]:
+    if packages := [
+        parent for parent in (folder, *folder.parents) if parent.name == "node_modules"
+    ]:
         yield packages[-1]
     elif folder.name in ("bin", "sbin", "shims") and not _is_system(folder):
         prefix = folder.parent
@@ -79,7 +117,9 @@ def _installation(folder: Path) -> Iterator[Path]:
             yield prefix
         else:
             yield from (prefix / name for name in _INSTALLED_BESIDE_BIN if (prefix / name).exists())
-        if (prefix / "pyvenv.cfg").exists() and (python := (folder / "python").resolve()).parent != folder:
+        if (prefix / "pyvenv.cfg").exists() and (
+            python := (folder / "python").resolve()
+        ).parent != folder:
             yield from (folder / "python", *_installation(python.parent))
 
 

@@ -173,7 +173,7 @@ def _dismiss_dialogs(account: Path, clone: Path, api_key: str | None) -> None:
 def _read_config(path: Path) -> dict[str, Any]:
     """A seat can write this file, or put a link to one of the operator's in its place."""
     try:
-        with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
             config = json.loads(file.read(MAX_CONFIG_BYTES) or b"")
     except (OSError, ValueError, RecursionError):
         return {}
