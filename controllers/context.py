@@ -1,12 +1,14 @@
 """What every controller is given."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from controllers.host.checks import Checker
 from controllers.host.environment import Operator
 from controllers.host.jobs import Jobs
 from controllers.host.mirror import Mirror
 from state.home import Home
+from state.secrets import Vault
 from state.store import Store
 
 
@@ -25,6 +27,10 @@ class Context:
     @property
     def checker(self) -> Checker:
         return Checker(self.home, self.jobs, self.operator)
+
+    @cached_property
+    def vault(self) -> Vault:
+        return Vault(self.store)
 
     def mirror(self, repo: str) -> Mirror:
         return Mirror(self.home.mirror(repo))

@@ -13,6 +13,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from controllers.context import Context
+from controllers.egress import notices
+from controllers.egress.controller import EgressHealth
 from controllers.host.git import MINIMUM_VERSION, Git
 from controllers.land import push
 from controllers.land.controller import Land
@@ -52,8 +54,13 @@ def controllers(context: Context) -> list[Controller]:
         Land(context),
         Sources(context),
         Leases(context),
-        Outbox(context.store, {push.HANDLER: push.Pusher(context)}),
-        AuditCopy(context.store, context.home.audit_log),
+        EgressHealth(context),
+        notices.Notices(context),
+        Outbox(
+            context.store,
+            {push.HANDLER: push.Pusher(context), notices.HANDLER: notices.Sender(context)},
+        ),
+        AuditCopy(context.store, context.home),
     ]
 
 

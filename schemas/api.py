@@ -265,7 +265,57 @@ class SyncedRequest(Ticket, Held):
 
 class AuditCheck(TypedDict):
     rows: int
+    head: str
+    """The hash of the last row that is sound."""
     fault: str | None
+
+
+class AuditQuery(TypedDict):
+    actor: NotRequired[str | None]
+    """A glob, as are `action` and `subject`."""
+    action: NotRequired[str | None]
+    subject: NotRequired[str | None]
+    since: NotRequired[str | None]
+    """A time in UTC, written as a row's `at` is."""
+    after: NotRequired[int]
+    limit: int
+
+
+class AuditEntries(TypedDict):
+    items: list[Json]
+
+
+# Half of what Linux allows an environment variable, which is how a secret may travel.
+MAX_SECRET_BYTES = 64 * 2**10
+
+
+class SecretName(TypedDict):
+    name: str
+
+
+class SetSecretRequest(SecretName):
+    value: str
+
+
+class SecretTimes(SecretName):
+    createdAt: str
+    setAt: str
+
+
+class Secrets(TypedDict):
+    items: list[SecretTimes]
+
+
+class PreviewRequest(TypedDict):
+    text: str
+
+
+class Preview(TypedDict):
+    text: str | None
+    """None when nothing would leave, for the reason in `obstacle`."""
+    obstacle: str | None
+    credentials: int
+    terms: int
 
 
 STATUS = Method("status", Nothing, Status)
@@ -292,3 +342,8 @@ LOGIN = Method("account/login", Named, LoginCommand, writes=True)
 RECHECK = Method("account/recheck", Named, Nothing, writes=True)
 STOP_SEATS = Method("seats/stop", Nothing, Nothing)
 VERIFY_AUDIT = Method("audit/verify", Nothing, AuditCheck)
+SEARCH_AUDIT = Method("audit/search", AuditQuery, AuditEntries)
+SET_SECRET = Method("secret/set", SetSecretRequest, Nothing, writes=True)
+LIST_SECRETS = Method("secret/list", Nothing, Secrets)
+DELETE_SECRET = Method("secret/delete", SecretName, Nothing, writes=True)
+PREVIEW_EGRESS = Method("egress/preview", PreviewRequest, Preview)

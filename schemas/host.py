@@ -5,9 +5,11 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from schemas.base import Model
+from schemas.egress import Egress, Notify
 from schemas.objects import Object, Status
 
 LOCAL = "local"
+EGRESS = "Egress"
 
 
 class Capacity(Model):
@@ -22,6 +24,10 @@ class HostSpec(Model):
 
     capacity: Capacity = Capacity()
     """How much this machine takes on."""
+    egress: Egress = Egress()
+    """What must not leave this machine in yard's own text."""
+    notify: Notify = Notify()
+    """Where to say that something waits for a person."""
 
 
 class HostStatus(Status):
@@ -35,6 +41,7 @@ class Host(Object):
     """This machine's settings. There is one, named `local`."""
 
     plural: ClassVar[str] = "hosts"
+    condition_types: ClassVar[tuple[str, ...]] = (*Object.condition_types, EGRESS)
 
     kind: Literal["Host"] = "Host"
     """What the document declares."""

@@ -1,34 +1,30 @@
 """The hash-chained audit log. Rows commit with the change they record, and are copied out later."""
 
-import hashlib
-import json
-import os
 from collections.abc import Iterator
-from itertools import zip_longest
-from pathlib import Path
 
+from schemas.api import AuditQuery
 from schemas.base import Model, rfc3339
 from schemas.records import AuditRow
-from state.home import private
+from state.audit_chain import FIELDS, Broken, Row, link
 from state.records import Reader, Topic, Txn, Value, depend_on, stored_form
 from state.redact import redact
 
 KEY = "log"
 TOPIC = Topic(AuditRow.__name__, KEY)
 MAX_DETAIL_CHARACTERS = 8000
-# A copied row, with every character escaped, still fits in this.
-_MAX_LINE_BYTES = 32 * MAX_DETAIL_CHARACTERS
-_FIELDS = tuple(AuditRow.model_fields)
 
 
-def record(txn: Txn, actor: str, action: str, subject: str, detail: str = "", data: Model | None = None) -> None:
+def record(
+    txn: Txn, actor: str, action: str, subject: str, detail: str = "", data: Model | None = None
+) -> None:
     last = txn.sql.execute("SELECT seq, hash FROM audit ORDER BY seq DESC LIMIT 1").get
     seq, previous = last or (0, "")
     detail = redact(detail[: 2 * MAX_DETAIL_CHARACTERS])[:MAX_DETAIL_CHARACTERS]
     facts = stored_form(data) if data else ""
-    fields = [seq + 1, rfc3339(txn.now), actor, action, subject, detail, facts if len(facts) <= MAX_DETAIL_CHARACTERS else ""]
+    facts = facts if len(facts) <= MAX_DETAIL_CHARACTERS else ""
+    fields = [seq + 1, rfc3339(txn.now), actor, action, subject, detail, facts]
     txn.sql.execute(
-        "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*fields, _link(previous, fields))
+        "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?)", (*fields, link(previous, fields))
     )
     txn.changed.add(TOPIC)
 
@@ -50,56 +46,39 @@ def rows(
         )
     }
     wanted = sorted(found)[-limit:] if after is None else sorted(found)[:limit]
-    return [AuditRow.model_validate(dict(zip(_FIELDS, found[seq], strict=True))) for seq in wanted]
+    return [AuditRow.model_validate(dict(zip(FIELDS, found[seq], strict=True))) for seq in wanted]
 
 
-def copy_out(db: Reader, path: Path) -> None:
-    """Append the rows that the file lacks. Safe to repeat, and to crash in."""
+def search(db: Reader, query: AuditQuery) -> list[Row]:
+    """Oldest first: the matches that follow `after`, or without it the newest."""
+    after = query.get("after")
+    tests: dict[str, Value] = {
+        "actor GLOB ?": query.get("actor"),
+        "action GLOB ?": query.get("action"),
+        "subject GLOB ?": query.get("subject"),
+        "at >= ?": query.get("since"),
+        "seq > ?": after,
+    }
+    given = {test: value for test, value in tests.items() if value is not None}
+    order = "DESC" if after is None else "ASC"
+    where = f"{' AND '.join(given) or 1} ORDER BY seq {order} LIMIT ?"
+    found = list(_select(db, where, *given.values(), query["limit"]))
+    return found[::-1] if after is None else found
+
+
+def stored(db: Reader, seq: int) -> Row | None:
+    return next(_select(db, "seq = ?", seq), None)
+
+
+def stored_after(db: Reader, seq: int) -> Iterator[Row]:
+    # From the start there is no bound, so that a row planted before the first is seen too.
+    return _select(db, "seq > ? ORDER BY seq", seq) if seq else _select(db, "1 ORDER BY seq")
+
+
+def _select(db: Reader, where: str, *args: Value) -> Iterator[Row]:
     depend_on(TOPIC)
-    with open(path, "a+b", opener=private) as file:
-        start = file.seek(max(0, file.seek(0, os.SEEK_END) - 2 * _MAX_LINE_BYTES))
-        whole, newline, torn = file.read().rpartition(b"\n")
-        if torn:
-            file.truncate(start + len(whole) + len(newline))
-        copied = json.loads(whole.rpartition(b"\n")[2])["seq"] if whole else 0
-        file.writelines(_line(row) for row in _stored_after(db, copied))
-
-
-def verify(db: Reader, path: Path) -> tuple[int, str | None]:
-    """Recompute the chain and compare it with the copy. Returns its length and the first fault."""
-    previous, count = "", 0
-    for count, (line, row) in enumerate(zip_longest(_copied(path), _stored_after(db, 0)), 1):
-        if row is None:
-            return count - 1, f"the store ends at row {count - 1}, but {path} goes on"
-        if row[0] != count:
-            return count - 1, f"row {count} is missing from the store"
-        if row[-1] != (previous := _link(previous, list(row[:-1]))):
-            return count - 1, f"row {count} in the store does not match its hash"
-        if line is not None and line != _line(row):
-            return count - 1, f"line {count} of {path} differs from the store"
-    return count, None
-
-
-def _link(previous: str, fields: list[Value]) -> str:
-    return hashlib.sha256(json.dumps([previous, *fields]).encode()).hexdigest()
-
-
-def _stored_after(db: Reader, seq: int) -> Iterator[tuple[Value, ...]]:
-    return db.sql.execute("SELECT * FROM audit WHERE seq > ? ORDER BY seq", (seq,))
-
-
-def _line(row: tuple[Value, ...]) -> bytes:
-    return json.dumps(dict(zip(_FIELDS, row, strict=True))).encode() + b"\n"
-
-
-def _copied(path: Path) -> Iterator[bytes]:
-    """The whole lines that the file has now. Read before the store, it cannot be ahead of it."""
-    if not path.exists():
-        return iter(())
-    size = path.stat().st_size
-
-    def lines() -> Iterator[bytes]:
-        with path.open("rb") as file:
-            yield from (line for line in file if line.endswith(b"\n") and file.tell() <= size)
-
-    return lines()
+    try:
+        for values in db.sql.execute(f"SELECT * FROM audit WHERE {where}", args):
+            yield dict(zip(FIELDS, values, strict=True))
+    except UnicodeDecodeError:
+        raise Broken("a row in the store is not text") from None

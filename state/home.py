@@ -45,6 +45,10 @@ class Home(NamedTuple):
         return self.root / "audit.jsonl"
 
     @property
+    def audit_anchor(self) -> Path:
+        return self.root / "audit.anchor"
+
+    @property
     def lock(self) -> Path:
         return self.root / "daemon.lock"
 

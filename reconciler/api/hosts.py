@@ -1,4 +1,4 @@
-"""The methods that reach past the store, to holders, logins and the audit file."""
+"""The methods that reach past the store, to holders and logins."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -13,16 +13,18 @@ from controllers.seats.holder.client import HolderError
 from controllers.seats.tokens import Tokens
 from reconciler.api import lookup
 from schemas.account import Account
-from schemas.api import AuditCheck, LoginCommand, Logs, Named, Nothing
+from schemas.api import LoginCommand, Logs, Named, Nothing
 from schemas.errors import refusal
-from state import audit, objects
+from state import objects
 from state.redact import redact
 
 
 def logs(context: Context, request: Named) -> Logs:
     """What a seat's terminal has shown, which only its holder remembers."""
     with suppress(HolderError):
-        holder = Desk(context.home, lookup.split(request["ref"])[1]).holder(Tokens.load(context.home))
+        holder = Desk(context.home, lookup.split(request["ref"])[1]).holder(
+            Tokens.load(context.home)
+        )
         return Logs(text=redact(holder.text()))
     return Logs(text="")
 
@@ -52,12 +54,6 @@ def stop_seats(context: Context, request: Nothing) -> Nothing:
     with ThreadPoolExecutor(32) as pool:
         list(pool.map(seats.shut_down, seats.keys()))
     return {}
-
-
-def verify_audit(context: Context, request: Nothing) -> AuditCheck:
-    with context.store.read() as db:
-        rows, fault = audit.verify(db, context.home.audit_log)
-    return AuditCheck(rows=rows, fault=fault)
 
 
 def _account(context: Context, request: Named) -> Account:

@@ -8,7 +8,18 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from controllers.context import Context
-from reconciler.api import decisions, hosts, listing, reading, steering, why, writing
+from reconciler.api import (
+    audit,
+    decisions,
+    egress,
+    hosts,
+    listing,
+    reading,
+    secrets,
+    steering,
+    why,
+    writing,
+)
 from schemas import api
 from schemas.api import Json, Method, Reply, Request
 from schemas.errors import Problem, Refusal, refusal
@@ -48,7 +59,12 @@ _ROUTES = dict(
         _route(api.LOGIN, hosts.login),
         _route(api.RECHECK, hosts.recheck),
         _route(api.STOP_SEATS, hosts.stop_seats),
-        _route(api.VERIFY_AUDIT, hosts.verify_audit),
+        _route(api.VERIFY_AUDIT, audit.verify),
+        _route(api.SEARCH_AUDIT, audit.search),
+        _route(api.SET_SECRET, secrets.set_secret),
+        _route(api.LIST_SECRETS, secrets.list_secrets),
+        _route(api.DELETE_SECRET, secrets.delete_secret),
+        _route(api.PREVIEW_EGRESS, egress.preview),
     ]
 )
 

@@ -24,6 +24,8 @@ COMMANDS = {
         "waiting": ("wait",),
         "deciding": ("approve", "deny"),
         "host": ("account", "audit"),
+        "secrets": ("secret",),
+        "egress": ("egress",),
         "demo": ("demo",),
     }.items()
     for command in commands

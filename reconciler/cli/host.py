@@ -3,13 +3,20 @@
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import BinaryIO
 
 import click
 
 from reconciler.cli import output, waiting
 from reconciler.cli.client import Client
-from schemas import api
+from schemas import api, durations
 from schemas.errors import refusal
+from state import audit_chain
+
+EXPORT_PAGE_ROWS = 500
 
 # With any of these, the CLI would use the operator's own credentials and store no login.
 _VENDOR_VARIABLES = ("ANTHROPIC_", "CLAUDE")
@@ -56,19 +63,69 @@ def login(name: str, vendor_options: tuple[str, ...], format: str) -> int:
 
 @click.group()
 def audit() -> None:
-    """Check the audit log."""
+    """Search, export and check the audit log."""
+
+
+@audit.command("list")
+@click.option("--actor", metavar="GLOB", help="Who acted, such as yard or 'person/*'.")
+@click.option("--action", metavar="GLOB", help="What was done, such as 'secret.*'.")
+@click.option("--subject", metavar="GLOB", help="What it was done to, such as work/fix-rounding.")
+@click.option("--since", metavar="WHEN", help="A duration such as 2h, or a date or time.")
+@click.option("--tail", default=200, show_default=True, help="How many of the newest to show.")
+@output.formats()
+def list_rows(
+    actor: str | None,
+    action: str | None,
+    subject: str | None,
+    since: str | None,
+    tail: int,
+    format: str,
+) -> None:
+    """Show the rows that match every filter, oldest first.
+
+    \b
+    Example:
+      yard audit list --actor 'person/*' --since 24h
+    """
+    start = None if since is None else _moment(since)
+    query = api.AuditQuery(actor=actor, action=action, subject=subject, since=start, limit=tail)
+    found = Client().call(api.SEARCH_AUDIT(query))
+    if format == "json":
+        output.show_json(found)
+    elif rows := found["items"]:
+        cells = [{name: str(value) for name, value in row.items()} for row in rows]
+        output.show_table(cells, without=("data", "hash"))
+    else:
+        output.say("No rows match.")
 
 
 @audit.command()
 @output.formats()
-def verify(format: str) -> int:
-    """Recompute the hash chain, and compare it with its copy. Exits 1 if it is broken.
+def export(format: str) -> None:
+    """Print every row with its hash, as JSON Lines.
+
+    \b
+    Example:
+      yard audit export > audit.jsonl
+    """
+    sys.stdout.buffer.writelines(audit_chain.export(_every_row(Client())))
+
+
+@audit.command()
+@click.option("--file", type=click.File("rb"), metavar="EXPORT", help="Check this export instead.")
+@output.formats()
+def verify(file: BinaryIO | None, format: str) -> int:
+    """Recompute the hash chain, and compare it with its copy and anchor. Exits 1 if it is broken.
 
     \b
     Example:
       yard audit verify
+      yard audit verify --file audit.jsonl
     """
-    checked = Client().call(api.VERIFY_AUDIT({}))
+    if file:
+        checked = audit_chain.verify_export(file, file.name)
+    else:
+        checked = Client().call(api.VERIFY_AUDIT({}))
     if format == "json":
         output.show_json(checked)
     elif checked["fault"]:
@@ -76,3 +133,27 @@ def verify(format: str) -> int:
     else:
         output.show(f"The audit log is intact: {checked['rows']} rows.")
     return int(bool(checked["fault"]))
+
+
+def _every_row(client: Client) -> Iterator[api.Json]:
+    query = api.AuditQuery(after=0, limit=EXPORT_PAGE_ROWS)
+    while True:
+        page = client.call(api.SEARCH_AUDIT(query))["items"]
+        yield from page
+        if len(page) < EXPORT_PAGE_ROWS:
+            return
+        query["after"] = page[-1]["seq"]
+
+
+def _moment(when: str) -> str:
+    """A time without a zone is local."""
+    for parse in (datetime.fromisoformat, _ago):
+        with suppress(ValueError, OverflowError):
+            moment = parse(when).astimezone(UTC)
+            return moment.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    fix = "give a duration such as 2h, or a time such as 2027-01-31 or 2027-01-31T09:00"
+    raise refusal(f'--since is "{when}", which is not a time', fix)
+
+
+def _ago(duration: str) -> datetime:
+    return datetime.now(UTC) - timedelta(seconds=durations.seconds(duration))

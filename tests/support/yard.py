@@ -49,6 +49,8 @@ class Yard:
             "HOME": str(root / "user"),
             "YARD_HOME": str(self.home),
             "LANG": "C.UTF-8",
+            # Never the real keyring, which a scratch HOME does not hide.
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
         }
 
     def __enter__(self):

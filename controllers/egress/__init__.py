@@ -1,0 +1,1 @@
+"""The one way by which yard's own text leaves the host."""
