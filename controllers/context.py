@@ -9,6 +9,7 @@ from controllers.host.jobs import Jobs
 from controllers.host.mirror import Mirror
 from schemas.policy import Policy, PolicySpec
 from state.home import Home
+from state.secrets import Vault
 from state.store import Store
 
 BUILT_IN = PolicySpec()
@@ -20,11 +21,12 @@ class Context:
     store: Store
     jobs: Jobs
     cells: Cells
+    vault: Vault
 
     @classmethod
     def open(cls, home: Home) -> "Context":
         store = Store(home.database)
-        return cls(home, store, Jobs(store), Cells(home, Operator.observe()))
+        return cls(home, store, Jobs(store), Cells(home, Operator.observe()), Vault(store))
 
     @property
     def operator(self) -> Operator:
@@ -32,7 +34,7 @@ class Context:
 
     @property
     def checker(self) -> Checker:
-        return Checker(self.home, self.jobs, self.cells)
+        return Checker(self.home, self.jobs, self.cells, self.vault)
 
     def tenant(self, actor: str, repo: str, policy: str | None) -> Tenant:
         """Where the Policy is gone, the built-in one, which has the sandbox on and nothing open."""

@@ -1,13 +1,14 @@
 """Account: one sign-in of one agent CLI."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from schemas.backoff import Backoff
 from schemas.base import Model
 from schemas.objects import Object, Status
 from schemas.origin import HostPath, Program
+from schemas.secret import SecretRef
 
 ModelAgent = Literal["claude"]
 
@@ -25,6 +26,18 @@ class AccountSpec(Model):
     """Another address for the vendor's API."""
     api_key_file: HostPath | None = None
     """A file holding an API key, read at each launch. Default: `yard account login`."""
+    api_key: SecretRef | None = None
+    """The same, from a secret: `{secret: NAME}`."""
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self.api_key or self.api_key_file)
+
+    @model_validator(mode="after")
+    def _has_one_key(self) -> Self:
+        if self.api_key and self.api_key_file:
+            raise ValueError("has both `apiKey` and `apiKeyFile`")
+        return self
 
 
 class AccountStatus(Status):
@@ -44,4 +57,4 @@ class Account(Object):
     status: AccountStatus = AccountStatus()
 
     def columns(self) -> dict[str, str]:
-        return {"agent": self.spec.agent, "auth": "key" if self.spec.api_key_file else "login"}
+        return {"agent": self.spec.agent, "auth": "key" if self.spec.has_key else "login"}

@@ -85,4 +85,3 @@ Time = Annotated[
 ]
 # An editor reads `8080` and `true` as a number and a boolean; yard takes them as text.
 Scalar = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Environment = dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], Scalar]

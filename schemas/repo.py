@@ -9,9 +9,10 @@ from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field, WithJsonSchema
 
 from schemas.backoff import Backoff
-from schemas.base import Duration, Environment, Filled, Model
+from schemas.base import Duration, Filled, Model
 from schemas.objects import Object, Status
 from schemas.origin import GitUrl
+from schemas.secret import Environment
 
 CHECKS_FILE = ".yard/checks.yaml"
 DEFAULT_PROTECTED = (
@@ -95,7 +96,7 @@ class RepoSpec(Model):
     setup: Filled | None = None
     """A bash command run before the checks, and once in each seat's clone."""
     env: Environment = {}
-    """Variables for the set-up, the checks and seats."""
+    """Variables for the set-up, the checks and seats. A value may be `{secret: NAME}`."""
     checks: Checks = ()
     """What must pass. Default: `.yard/checks.yaml` at the base. With neither, nothing lands."""
     protected: Patterns = DEFAULT_PROTECTED

@@ -7,9 +7,10 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from schemas.account import ModelAgent
 from schemas.backoff import Backoff
-from schemas.base import Environment, Model, Name
+from schemas.base import Model, Name
 from schemas.objects import FieldPath, Object, Reference, Status
 from schemas.origin import Command, Prose, ProseFile, inline_file
+from schemas.secret import Environment
 
 Agent = Literal[ModelAgent, "command"]
 Role = Literal["implementer", "qa", "reviewer", "security", "designer", "coordinator"]
@@ -38,7 +39,7 @@ class Occupant(Model):
     guidance_file: ProseFile | None = None
     """A file to read `guidance` from, relative to this one."""
     env: Environment = {}
-    """More variables for the agent."""
+    """More variables for the agent. A value may be `{secret: NAME}`."""
 
     @model_validator(mode="before")
     @classmethod

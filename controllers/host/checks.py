@@ -7,7 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -31,6 +31,7 @@ from schemas.records import Job
 from schemas.repo import CHECKS_FILE, Check, ChecksFile, Repo
 from state.home import Home
 from state.redact import redact
+from state.secrets import Vault
 
 SETUP_TIMEOUT = "30m"
 TAIL_CHARACTERS = 4000
@@ -79,6 +80,7 @@ class Checker:
     home: Home
     jobs: Jobs
     cells: Cells
+    vault: Vault
 
     def ensure(
         self,
@@ -97,7 +99,11 @@ class Checker:
             sorted(repo.spec.env.items()),
             checks,
         ]
-        inputs += [tenant.policy.sandbox, tenant.policy.writable_paths]
+        inputs += [
+            tenant.policy.sandbox,
+            tenant.policy.writable_paths,
+            self.vault.versions(repo.spec.env),
+        ]
         id = f"check/{repo.name}/{hashlib.sha256(repr(inputs).encode()).hexdigest()[:20]}"
 
         def task(run: Run) -> str:
@@ -153,9 +159,8 @@ class Checker:
             cell.cwd.mkdir(parents=True)
             git("clone", "--quiet", "--shared", "-n", str(self.home.mirror(repo.name)), ".")
             git("checkout", "--quiet", "--detach", commit)
-            yield replace(
-                cell, env={"CI": "true", **own_packages_first(cell.cwd, repo.spec), **cell.env}
-            )
+            defaults = {"CI": "true"} | own_packages_first(cell.cwd, repo.spec)
+            yield cell.with_env(defaults | dict(cell.env) | self.vault.fill(repo.spec.env))
         finally:
             shutil.rmtree(root, ignore_errors=True)
             if root.exists():

@@ -10,6 +10,7 @@ from pathlib import Path
 from controllers.host.git import IDENTITY
 from controllers.host.sandbox import toolchains
 from schemas.repo import RepoSpec
+from schemas.secret import plain
 
 _INHERITED = re.compile(
     r"PATH|USER|LOGNAME|LANG|LC_\w+|TZ|(?i:(https?|all|no)_proxy)"
@@ -104,7 +105,7 @@ def cleared(operator: Operator, quarters: Quarters, repo: RepoSpec | None) -> di
     env["TMPDIR"] = str(quarters.temp)
     if repo and _needs_virtualenv(repo):
         env |= {"VIRTUAL_ENV": str(quarters.venv), "PATH": f"{quarters.venv}/bin:{env['PATH']}"}
-    return env | (repo.env if repo else {})
+    return env | (plain(repo.env) if repo else {})
 
 
 def setup_script(repo: RepoSpec) -> str | None:

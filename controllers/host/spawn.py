@@ -64,6 +64,9 @@ class Cell:
             self, enclosure=replace(self.enclosure, allowance=change(self.enclosure.allowance))
         )
 
+    def with_env(self, more: Mapping[str, str]) -> "Cell":
+        return replace(self, env={**self.env, **more})
+
     def offline(self) -> "Cell":
         return self.allowing(lambda allowance: replace(allowance, network=None))
 

@@ -13,11 +13,12 @@ from controllers.seats.drivers import VENDORS
 from controllers.seats.drivers.protocol import LaunchPlan, SignIn
 from schemas.account import Account
 from schemas.backoff import failed_again
-from schemas.controller import Again
+from schemas.controller import Again, Transient
 from schemas.objects import Report
 from schemas.records import Hold, Job
 from state import holds, objects, redact
 from state.records import Txn
+from state.secrets import Vault
 
 PROBE_TIMEOUT_SECONDS = 60
 
@@ -29,15 +30,17 @@ class Accounts(KindController[Account]):
     def tick(self, account: Account) -> Again | None:
         if account.deleting and objects.remove_once_unused(self.store, account):
             return None
-        lost_key = account.spec.api_key_file and not _has_key(account)
-        if account.deleting or (account.holds("Ready") and not lost_key):
+        obstacle = self._missing(account)
+        if account.deleting or (account.holds("Ready") and not obstacle):
             return None
         backoff = account.status.backoff
-        if backoff and (wait := backoff.remaining(account.revision, self.context.now())):
+        # What was missing may have been put right, and then there is no cause to wait.
+        waits = backoff and (obstacle or backoff.cause in ("SignedOut", "ProbeFailed"))
+        if backoff and waits and (wait := backoff.remaining(account.revision, self.context.now())):
             return Again(wait)
-        if obstacle := self._missing(account):
+        if obstacle:
             self.store.write(_judge, account, obstacle)
-        elif account.spec.api_key_file:
+        elif account.spec.has_key:
             self.store.write(_judge, account, Report("Ready", "HasKey"))
         else:
             self._probe(account)
@@ -48,9 +51,11 @@ class Accounts(KindController[Account]):
         if not shutil.which(program, path=self.context.operator.variables["PATH"]):
             fix = f"install it, or set `binary` in {account.ref}"
             return Report("Stalled", "NotInstalled", f"{program} was not found; {fix}")
-        key = account.spec.api_key_file
-        if key and not _has_key(account):
-            return Report("Stalled", "NoKey", f"{key} is missing or empty; put the API key in it")
+        try:
+            if account.spec.has_key:
+                api_key(self.context.vault, account)
+        except Transient as missing:
+            return Report("Stalled", "NoKey", str(missing))
         return None
 
     def _probe(self, account: Account) -> None:
@@ -92,18 +97,17 @@ class Accounts(KindController[Account]):
         )
 
 
-def read_key(path: str) -> str:
-    """From here on the key is redacted, whatever its shape."""
-    key = Path(path).read_text(encoding="utf-8-sig").strip()
+def api_key(vault: Vault, account: Account) -> str:
+    """From here on the key is redacted, whatever its shape. Raises Transient."""
+    if account.spec.api_key:
+        return vault.get(account.spec.api_key.secret).reveal().strip()
+    path, key = Path(str(account.spec.api_key_file)), ""
+    with suppress(OSError, ValueError):
+        key = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
+    if not key:
+        raise Transient(f"{path} is missing or empty; put the API key in it")
     redact.add_known(key)
     return key
-
-
-def _has_key(account: Account) -> bool:
-    path = account.spec.api_key_file
-    with suppress(OSError, ValueError):
-        return bool(path and Path(path).is_file() and read_key(path))
-    return False
 
 
 def probe_id(account: Account) -> str:

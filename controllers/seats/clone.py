@@ -18,6 +18,7 @@ from controllers.seats.desk import Desk
 from schemas.repo import Repo, RepoSpec
 from schemas.seat import Seat
 from schemas.work import Work
+from state.secrets import Vault
 
 _NEVER_COMMITTED = (
     *("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "*.egg-info/"),
@@ -58,7 +59,7 @@ class Clone:
     def is_intact(self) -> bool:
         return self.cell.cwd.is_dir() and not self.git.attempt("rev-parse", "HEAD^{tree}").code
 
-    def prepare(self, repo: Repo, run: Run) -> str:
+    def prepare(self, repo: Repo, vault: Vault, run: Run) -> str:
         """Clone if need be, and run the set-up on the base."""
         self.desk.quarters(self.repo).create()
         if self.cell.cwd.exists() and not self.is_intact():
@@ -70,7 +71,8 @@ class Clone:
         made = []
         if script := setup_script(repo.spec):
             try:
-                checks.perform(self.cell, "The set-up", script, checks.SETUP_TIMEOUT, run.on_start)
+                cell = self.cell.with_env(vault.fill(repo.spec.env))
+                checks.perform(cell, "The set-up", script, checks.SETUP_TIMEOUT, run.on_start)
             finally:
                 made = self._disown_leavings()
         self.desk.setup_stamp(self.repo).write_text("\0".join((setup_hash(repo), *made)))

@@ -28,7 +28,6 @@ class Seats:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.store = context.store
-        self._tokens = context.cells.tokens
         self._watchers: dict[str, threading.Thread] = {}
 
     def keys(self) -> Iterable[str]:
@@ -50,7 +49,9 @@ class Seats:
         return Again()
 
     def observe(self, seat: str) -> Situation | None:
-        return observe(self.context, seat, Desk(self.context.home, seat).holder(self._tokens))
+        return observe(
+            self.context, seat, Desk(self.context.home, seat).holder(self.context.cells.tokens)
+        )
 
     def shut_down(self, seat: str) -> None:
         """Stop the agent and its holder. The next daemon resumes the conversation and the turn."""
@@ -75,7 +76,7 @@ class Seats:
                 self.store.write(turns.offer, at.seat, at.workable)
             case Verb.LAUNCH:
                 with suppress(LeaseRefused):
-                    launching.launch(at, self._tokens)
+                    launching.launch(at)
             case Verb.STOP | Verb.STOP_AS_FAILED:
                 launching.stop(at, why, failed=step.verb == Verb.STOP_AS_FAILED)
             case Verb.SETTLE:
@@ -108,7 +109,9 @@ class Seats:
         repo, clone, id = at.repo, at.clone, f"clone/{at.seat.name}"
         assert repo
         inputs = f"{repo.name} {repo.revision}"
-        job = self.context.jobs.ensure(id, lambda run: clone.prepare(repo, run), inputs)
+        job = self.context.jobs.ensure(
+            id, lambda run: clone.prepare(repo, self.context.vault, run), inputs
+        )
         if job.inputs != inputs:
             self.context.jobs.discard(job)
         elif job.finished:
@@ -216,7 +219,7 @@ def _hand_in(txn: Txn, at: Situation, turn: Turn, head: str, fault: str) -> None
         launching.count_failure(txn, at, turn.report)
     if turn.result in ("interrupted", "outage"):
         # A login that has lapsed looks like any other interruption.
-        if at.account and not at.account.spec.api_key_file:
+        if at.account and not at.account.spec.has_key:
             accounts.recheck(txn, at.account)
     elif seat := txn.get(Seat, turn.seat):
         # A whole turn is the proof of health; a launch alone is not.

@@ -5,7 +5,7 @@ from controllers.host.git import GitError
 from controllers.seats.clone import Clone, setup_hash
 from controllers.seats.desk import Desk
 from controllers.seats.drivers import DRIVERS
-from controllers.seats.request import launch_request
+from controllers.seats.request import fingerprint, launch_request
 from schemas.account import Account
 from schemas.policy import PolicySpec
 from schemas.records import Launch
@@ -20,14 +20,14 @@ def repo_at_hand(db: Reader, seat: Seat) -> str:
     return launch.repo if launch and launch.repo in seat.spec.repos else seat.spec.repos[0]
 
 
-def fingerprint(
+def restart_key(
     context: Context, seat: Seat, repo: Repo, account: Account | None, policy: PolicySpec
 ) -> str:
     """A seat restarts exactly when this changes. What has been fetched plays no part."""
     if seat.spec.account_name and not account:
         account = objects.implicit_account(seat.spec.agent)
     request = launch_request(context, seat, repo.but(status=RepoStatus()), account, policy)
-    return DRIVERS[seat.spec.agent].plan(request).hash + setup_hash(repo)
+    return fingerprint(DRIVERS[seat.spec.agent], request) + setup_hash(repo)
 
 
 def unlanded(context: Context, db: Reader, seat: Seat) -> tuple[int, bool]:

@@ -12,13 +12,12 @@ from controllers.host.sandbox import self_test
 from controllers.host.sandbox.allowance import Allowance
 from controllers.host.sandbox.terms import with_keychain
 from controllers.host.spawn import Command
-from controllers.host.tokens import Tokens
 from controllers.seats import brief
-from controllers.seats.accounts import read_key
+from controllers.seats.accounts import api_key
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import HolderError
-from controllers.seats.request import RELAY
+from controllers.seats.request import RELAY, fingerprint, variables
 from controllers.seats.situation import Situation, failure_inputs, last_lines
 from schemas.backoff import failed_again
 from schemas.controller import Transient
@@ -36,7 +35,7 @@ _KILLED = (129, 137, 143)
 HEALTHY_SECONDS = 600
 
 
-def launch(at: Situation, tokens: Tokens) -> None:
+def launch(at: Situation) -> None:
     assert at.repo
     store, before = at.context.store, at.seen.launch
     template, policy = at.launch_request(), at.tenant.policy
@@ -47,7 +46,7 @@ def launch(at: Situation, tokens: Tokens) -> None:
         id=secrets.token_hex(8),
         agent=at.seat.spec.agent,
         repo=at.repo.name,
-        plan_hash=at.driver.plan(template).hash,
+        plan_hash=fingerprint(at.driver, template),
         started_at=at.context.now(),
         session=request.session,
         policy=policy,
@@ -59,8 +58,10 @@ def launch(at: Situation, tokens: Tokens) -> None:
     # On record before it happens, so that whatever a crash leaves running is known to be ours.
     store.write(_begin, record, at.seen.turn if request.task else None, how)
     try:
-        keys = {name: read_key(file) for name, file in plan.key_files.items()}
-        env = {**plan.env, **keys, "YARD_TOKEN": tokens.for_launch(record.seat, record.id)}
+        env = {**plan.env, **at.context.vault.fill(variables(at.seat, at.repo))}
+        env["YARD_TOKEN"] = at.context.cells.tokens.for_launch(record.seat, record.id)
+        if plan.key_variable and at.account:
+            env[plan.key_variable] = api_key(at.context.vault, at.account)
         _write_files(request.folder, plan)
         at.clone.desk.lend_keychain(at.context.operator.home)
         at.driver.prepare(request, env)

@@ -18,6 +18,7 @@ LOST_STOP_SECONDS = 5
 FRESH_BASE_SECONDS = 3
 FAILURES_BEFORE_GIVING_UP = 3
 NO_SANDBOX = "NoSandbox"
+NO_SECRET = "NoSecret"
 
 
 class Verb(Enum):
@@ -180,8 +181,10 @@ def _prompt(seen: Seen, turn: Turn, now: float) -> Step:
 def _get_ready(seen: Seen, now: float) -> Step | None:
     """The next step towards an agent that could take a prompt. None once there is one."""
     if seen.lacking:
-        # Nothing in the store changes when a package is installed.
-        return Step(Verb.WAIT, seen.lacking, 15 if seen.lacking.reason == NO_SANDBOX else None)
+        # Nothing in the store changes when a package is installed or a keyring unlocked.
+        return Step(
+            Verb.WAIT, seen.lacking, 15 if seen.lacking.reason in (NO_SANDBOX, NO_SECRET) else None
+        )
     if seen.trouble and seen.trouble.wait_seconds:
         report = Report("Reconciling", "Failing", seen.trouble.cause)
         return Step(Verb.WAIT, report, seen.trouble.wait_seconds)

@@ -1,5 +1,6 @@
 """From a seat's specs to the request that its driver plans a launch from."""
 
+import hashlib
 import shlex
 import shutil
 from pathlib import Path
@@ -8,12 +9,13 @@ from controllers.context import Context
 from controllers.host.sandbox.confinement import PYTHON
 from controllers.seats import brief, guidance
 from controllers.seats.clone import Clone
-from controllers.seats.drivers.protocol import LaunchRequest, SignIn
+from controllers.seats.drivers.protocol import Driver, LaunchRequest, SignIn
 from schemas import durations
 from schemas.account import Account
 from schemas.policy import PolicySpec
 from schemas.repo import Repo
 from schemas.seat import Seat
+from schemas.secret import Environment, plain
 
 RELAY = Path(__file__).with_name("relay.py")
 HOOK = shlex.join([*PYTHON, str(RELAY)])
@@ -37,13 +39,14 @@ def launch_request(
         "TERM": "xterm-256color",
         "PAGER": "cat",
         "GIT_EDITOR": "true",
-        **seat.spec.env,
+        **plain(seat.spec.env),
         "SHELL": _SHELL,
         "YARD_SEAT": seat.name,
         # Part of the plan, so that a change of Policy restarts the seat at the end of its turn.
         "YARD_POLICY": policy.sha256,
         "YARD_SOCKET": str(context.home.seat_socket),
     }
+    key: Environment = {"key": account.spec.api_key} if account and account.spec.api_key else {}
     timeouts = [durations.seconds(check.timeout) for check in repo.spec.checks]
     return LaunchRequest(
         seat=seat.spec,
@@ -52,6 +55,18 @@ def launch_request(
         folder=clone.desk.launch_folder,
         env=dict(sorted(env.items())),
         hook=HOOK,
+        secret_versions=tuple(context.vault.versions(variables(seat, repo) | key)),
         guidance="\n\n".join(filter(None, advice)),
         shell_timeout_seconds=max([SHELL_TIMEOUT_SECONDS, *timeouts]),
     )
+
+
+def variables(seat: Seat, repo: Repo) -> Environment:
+    return repo.spec.env | seat.spec.env
+
+
+def fingerprint(driver: Driver, request: LaunchRequest) -> str:
+    """A running agent is restarted, between turns, when this changes."""
+    return hashlib.sha256(
+        repr((driver.plan(request), request.secret_versions)).encode()
+    ).hexdigest()

@@ -9,8 +9,8 @@ from controllers.seats.clone import Clone
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import Driver, LaunchRequest
 from controllers.seats.holder.client import Holder, Terminal
-from controllers.seats.plan import NO_SANDBOX, Seen, Trouble
-from controllers.seats.request import launch_request
+from controllers.seats.plan import NO_SANDBOX, NO_SECRET, Seen, Trouble
+from controllers.seats.request import fingerprint, launch_request, variables
 from schemas.account import Account
 from schemas.host import LOCAL, Host
 from schemas.objects import Report
@@ -22,6 +22,7 @@ from schemas.seat import Seat
 from schemas.work import State, Work
 from state import grants, holds, queue, turns
 from state.records import Reader
+from state.secrets import VaultError
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,8 @@ def observe(context: Context, name: str, holder: Holder) -> Situation | None:
 def _with_host_evidence(situation: Situation, holder: Evidence) -> Seen:
     seen, terminal, repo = situation.seen, situation.terminal, situation.repo
     seen = replace(seen, holder=holder, agent=_agent_evidence(holder, terminal, seen.launch))
-    if not (seen.lacking or seen.hold) and (
-        problem := situation.context.cells.problem(situation.tenant)
-    ):
-        seen = replace(seen, lacking=Report("Reconciling", NO_SANDBOX, problem))
+    if repo and not (seen.lacking or seen.hold):
+        seen = replace(seen, lacking=_lacking_on_host(situation, repo))
     if repo:
         seen = replace(seen, clone_ready=situation.clone.is_ready(repo))
     if not (terminal and seen.launch and seen.agent == "present"):
@@ -119,9 +118,19 @@ def _with_host_evidence(situation: Situation, holder: Evidence) -> Seen:
     if activity == "dialog":
         seen = replace(seen, screen=last_lines("\n".join(terminal.lines)))
     if not seen.lacking and not (seen.turn and seen.turn.phase == "working"):
-        wanted = situation.driver.plan(situation.launch_request())
-        seen = replace(seen, outdated=wanted.hash != launch.plan_hash)
+        wanted = fingerprint(situation.driver, situation.launch_request())
+        seen = replace(seen, outdated=wanted != launch.plan_hash)
     return seen
+
+
+def _lacking_on_host(situation: Situation, repo: Repo) -> Report | None:
+    try:
+        # This also has the secrets redacted, in the output of an agent that was adopted.
+        situation.context.vault.fill(variables(situation.seat, repo))
+    except VaultError as error:
+        return Report("Reconciling", NO_SECRET, str(error))
+    problem = situation.context.cells.problem(situation.tenant)
+    return Report("Reconciling", NO_SANDBOX, problem) if problem else None
 
 
 def last_lines(text: str) -> str:

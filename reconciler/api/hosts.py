@@ -1,4 +1,4 @@
-"""The methods that reach past the store, to holders, logins and the audit file."""
+"""The methods that reach past the store, to holders and logins."""
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,9 +12,9 @@ from controllers.seats.drivers.protocol import SignIn
 from controllers.seats.holder.client import HolderError
 from reconciler.api import lookup
 from schemas.account import Account
-from schemas.api import AuditCheck, LoginCommand, Logs, Named, Nothing
+from schemas.api import LoginCommand, Logs, Named, Nothing
 from schemas.errors import refusal
-from state import audit, objects
+from state import objects
 from state.redact import redact
 
 
@@ -30,9 +30,9 @@ def login(context: Context, request: Named) -> LoginCommand:
     if (name := lookup.split(request["ref"])[1]) in VENDORS:
         context.store.write(objects.default_account, name)
     account = _account(context, request)
-    if account.spec.api_key_file:
-        cause = f"{account.ref} uses the API key in {account.spec.api_key_file}"
-        raise refusal(cause, "remove `apiKeyFile` from it to sign in instead")
+    if account.spec.has_key:
+        fix = "remove `apiKey` or `apiKeyFile` from it to sign in instead"
+        raise refusal(f"{account.ref} uses an API key", fix)
     sign_in = SignIn.of(context.home, account)
     sign_in.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     plan = VENDORS[account.spec.agent].login(sign_in)
@@ -51,12 +51,6 @@ def stop_seats(context: Context, request: Nothing) -> Nothing:
     with ThreadPoolExecutor(32) as pool:
         list(pool.map(seats.shut_down, seats.keys()))
     return {}
-
-
-def verify_audit(context: Context, request: Nothing) -> AuditCheck:
-    with context.store.read() as db:
-        rows, fault = audit.verify(db, context.home.audit_log)
-    return AuditCheck(rows=rows, fault=fault)
 
 
 def _account(context: Context, request: Named) -> Account:

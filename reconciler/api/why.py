@@ -30,6 +30,7 @@ _WAYS_ON = {
     "Unreachable": ("the remote to answer", "yard describe repo/{repo}"),
     "NoChecks": ("checks to be declared", "yard explain repo.spec.checks"),
     "NoSandbox": ("a sandbox that works", "yard describe {ref}"),
+    "NoSecret": ("a secret", "yard secret list"),
     "OverCapacity": ("room on the host", "yard describe host/local"),
     "Failing": ("its next try", "yard logs {ref}"),
     "Dialog": ("an answer on its screen", "yard logs {ref}"),

@@ -25,6 +25,8 @@ COMMANDS = {
         "deciding": ("approvals", "approve", "deny"),
         "gate": ("gate",),
         "host": ("account", "audit"),
+        "secrets": ("secret",),
+        "egress": ("egress",),
         "demo": ("demo",),
     }.items()
     for command in commands

@@ -112,7 +112,7 @@ class _Foresight:
             found = world.get(Repo, repo) if repo in seat.spec.repos else None
             account = world.get(Account, seat.spec.account_name or "")
             return (
-                forecast.fingerprint(
+                forecast.restart_key(
                     self.context, seat, found, account, _policy(world, seat.spec.policy)
                 )
                 if found

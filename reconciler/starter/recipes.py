@@ -79,13 +79,13 @@ def _python(files: Collection[str], read: Read) -> Recipe | None:
         *_own_package(files, read),
         *(f"-r {it}" for it in sorted(files) if re.fullmatch(_REQUIREMENTS, it)),
     ]
-    if wanted or not all(
-        "unittest" in read(path) and "pytest" not in read(path) for path in tests[:5]
-    ):
+    plain = all("unittest" in read(path) and "pytest" not in read(path) for path in tests[:5])
+    if not plain or "pytest" in (read("pyproject.toml") if "pyproject.toml" in files else ""):
         return Recipe(f"pip install {' '.join((*wanted, 'pytest'))}", "python -m pytest -q")
+    setup = f"pip install {' '.join(wanted)}" if wanted else None
     folder = tests[0].rpartition("/")[0]
     discoverable = not folder or f"{folder}/__init__.py" in files
-    return Recipe(None, "python3 -m unittest" + ("" if discoverable else f" discover -s {folder}"))
+    return Recipe(setup, "python3 -m unittest" + ("" if discoverable else f" discover -s {folder}"))
 
 
 def _own_package(files: Collection[str], read: Read) -> list[str]:

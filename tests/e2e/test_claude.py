@@ -1,7 +1,9 @@
 """The real Claude Code, in its TUI, against a scripted model."""
 
 import json
+import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -225,3 +227,34 @@ def test_a_failing_model_makes_the_seat_back_off_and_sends_nothing_to_a_person(y
         eventually(lambda: len(yard.events(SEAT, "seat.failed")) >= 2)
         assert "model call failed" in yard.until_reason(SEAT, "Ready", "Failing")["message"]
     assert (yard.status_of(ref)["attempts"], yard.json("status")["questions"]) == (0, [])
+
+
+def test_claude_is_refused_at_once_and_woken_by_the_approval(yard, remote):
+    unknown = bash("some-unknown-program || touch ran")
+    with ModelServer([unknown, say("Waiting."), unknown, DONE]) as model:
+        staff(yard, remote, model)
+        ref = yard.add("a", attempts=1)
+        eventually(lambda: yard.status_of(ref)["reason"] == "Approval")
+        assert "A person has been asked" in model.transcript()
+        yard.run("approve", ref)
+        yard.wait(ref, "Landed")
+    assert "You may now run exactly this" in model.transcript()
+    assert "ran" in remote.files()
+
+
+def test_a_link_in_the_accounts_folder_leaks_nothing_and_other_conversations_are_hidden(
+    yard, remote
+):
+    canary, account = yard.root / "canary.json", yard.home / "accounts/scripted"
+    canary.write_text('{"private": "canary"}')
+    (account / "projects/another-seat").mkdir(parents=True)
+    (account / ".claude.json").symlink_to(canary)
+    with ModelServer([bash("python -m unittest -q; touch a"), DONE]) as model:
+        staff(yard, remote, model)
+        yard.wait(yard.add("a"), "Landed")
+    assert "canary" not in (account / ".claude.json").read_text()
+    assert canary.read_text() == '{"private": "canary"}'
+    if sys.platform == "linux":
+        inside = next(it for it in yard.agent().children(recursive=True) if "claude" in it.name())
+        seen = Path(f"/proc/{inside.pid}/root{account}/projects")
+        assert [it.name.rpartition("-")[2] for it in seen.iterdir()] == ["shop"]

@@ -58,7 +58,7 @@ def test_twenty_racing_seats_make_one_offer(store):
 
 
 def test_a_claim_that_is_not_renewed_frees_the_item_and_its_result_is_refused(store, clock):
-    context = Context(None, store, None, None)
+    context = Context(None, store, None, None, None)
     claim(store, "s0")
     clock.advance(CLAIM_SECONDS + 1)
     Leases(context).reconcile("work/x")

@@ -21,7 +21,15 @@ _CREDENTIALS = (
         ".config/git/credentials",
     ),
     *(".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml"),
-    *(".claude", ".claude.json", ".codex", ".local/share/keyrings", "Library/Keychains"),
+    *(
+        ".claude",
+        ".claude.json",
+        ".codex",
+        ".local/share/keyrings",
+        "Library/Keychains",
+        ".config/yard",
+        "Library/Application Support/yard",
+    ),
 )
 
 

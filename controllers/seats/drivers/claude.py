@@ -71,8 +71,8 @@ class Claude:
             "BASH_MAX_TIMEOUT_MS": timeout_ms,
         }
         files = {"settings.json": _settings(request.hook), "guidance.md": request.guidance}
-        key_files = {"ANTHROPIC_API_KEY": account.api_key_file} if account.api_key_file else {}
-        return LaunchPlan(argv, env, files, key_files, _needs(request.sign_in, request.clone))
+        key_variable = "ANTHROPIC_API_KEY" if account.has_key else None
+        return LaunchPlan(argv, env, files, key_variable, _needs(request.sign_in, request.clone))
 
     def prepare(self, request: LaunchRequest, env: Mapping[str, str]) -> None:
         """Answer the start-up dialogs in advance. No hook fires while one is open."""
@@ -116,7 +116,7 @@ def _needs(sign_in: SignIn, clone: Path | None) -> Allowance:
         port = url.port or (443 if url.scheme == "https" else 80)
         local = url.hostname in ("127.0.0.1", "localhost")
         network = Network((f"{'localhost' if local else url.hostname}:{port}",), (port,) * local)
-    needs = Allowance(network=network, keychain=not sign_in.spec.api_key_file)
+    needs = Allowance(network=network, keychain=not sign_in.spec.has_key)
     needs = needs.plus("write", sign_in.folder)
     for own in _private_folders(sign_in, clone) if clone else ():
         needs = needs.plus("hidden", own.parent).plus("write", own)

@@ -1,6 +1,5 @@
 """What a seat needs from an agent's driver. Only drivers know any CLI's flags, hooks or screen."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,6 +47,7 @@ class LaunchRequest:
     """A shell command that relays a hook event to the daemon."""
     guidance: str
     shell_timeout_seconds: float
+    secret_versions: tuple[str | None, ...] = ()
     session: str = ""
     resume: bool = False
     task: Task | None = None
@@ -58,14 +58,10 @@ class LaunchPlan:
     argv: tuple[str, ...]
     env: Mapping[str, str]
     files: Mapping[str, str]
-    key_files: Mapping[str, str] = field(default_factory=dict)
-    """Variables to fill from these files at the last moment, so that no record holds a key."""
+    key_variable: str | None = None
+    """Filled with the account's API key at the last moment, so that no record holds it."""
     needs: Allowance = field(default_factory=Allowance)
     """What the CLI needs of the sandbox, beyond what every seat has."""
-
-    @property
-    def hash(self) -> str:
-        return hashlib.sha256(repr(self).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
