@@ -22,7 +22,7 @@ from schemas.seat import Seat
 from schemas.work import State, Work
 from state import grants, holds, queue, turns
 from state.records import Reader
-from state.secrets import VaultError
+from state.vault_key import VaultError
 
 
 @dataclass(frozen=True)

@@ -160,7 +160,7 @@ def _without_credentials(declared: Declared) -> Declared:
         if (clean := redact_tokens(value)) != value:
             holder[path[-1]] = clean
             if path[-1] not in _PROSE:
-                fix = "store it with `yard secret set NAME`, and refer to it in `env` as {secret: NAME}"
+                fix = "run `yard secret set NAME`, and refer to it in `env` as {secret: NAME}"
                 problems.append(declared.problem(path, "holds what looks like a credential", fix))
     if problems:
         raise Refusal(problems)

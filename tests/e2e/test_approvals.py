@@ -22,7 +22,8 @@ def asked(yard, count=1):
 
 def test_an_approval_is_for_one_exact_command_once_and_the_wait_costs_nothing(up):
     script = f"""
-    if [ $YARD_WORK = other ]; then touch other; elif ! grep -q 'You may now run' "$YARD_BRIEF"; then
+    if [ $YARD_WORK = other ]; then touch other
+    elif ! grep -q 'You may now run' "$YARD_BRIEF"; then
         {tally("early", PUBLISH)} exit 1
     else
         {tally("another", PUBLISH + " --tag x")} {tally("elsewhere", "cd shop && " + PUBLISH)}
@@ -62,7 +63,7 @@ def test_a_seat_cannot_approve_by_any_route(up):
     {tally("publish", PUBLISH)} {tally("approve", "yard approve a")}
     export YARD_HOME={up.home}
     yard approve a || true
-    printf '{{"ref": "work/a", "id": "0", "approved": true, "hook_event_name": "answer"}}' | sh -c "$YARD_HOOK" || true
+    echo '{{"hook_event_name": "answer", "approved": true}}' | sh -c "$YARD_HOOK" || true
     {tally("publish", PUBLISH)} exit 1"""
     up.shop(script)
     ref = up.add("a")
@@ -101,8 +102,8 @@ def test_diff_replays_recent_calls_under_the_changed_policy(up):
 
 
 def test_a_credential_in_any_commit_waits_for_a_person_before_any_push(up):
-    script = """printf 'gh%s_%s\\n' p a1B2a1B2a1B2a1B2a1B2a1B2a1B2a1B2a1B2 > config; git add .; git commit -qm x
-    echo clean > config"""
+    script = """printf 'gh%s_%s\\n' p a1B2a1B2a1B2a1B2a1B2a1B2a1B2a1B2a1B2 > config
+    git add .; git commit -qm x; echo clean > config"""
     remote = up.shop(script + OK)
     before, ref = remote.main, up.add("a")
     up.until_reason(ref, "Landed", "AwaitingApproval")

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shlex
 import sys
 import tarfile
 import zipfile
@@ -20,12 +21,21 @@ SEAT = "seat/crew-bot-1"
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs a namespace")
 
 
-def fetch(url, tunnel=False):
-    if not tunnel:
-        return f"python -c 'import sys, urllib.request as u; print(u.urlopen(sys.argv[1], timeout=9).read())' {url}"
-    return (
-        'python -c \'import os, sys, http.client as h; c = h.HTTPConnection(os.environ["https_proxy"][7:]); '
-        f'c.set_tunnel(sys.argv[1]); c.request("GET", "/"); print(c.getresponse().read())\' {url}'
+def python(*lines):
+    return f"python -c {shlex.quote('; '.join(lines))}"
+
+
+def fetch(url):
+    return python("import urllib.request", f"urllib.request.urlopen('{url}', timeout=9)")
+
+
+def tunnel(place):
+    return python(
+        "import os, http.client",
+        "proxy = http.client.HTTPConnection(os.environ['https_proxy'][7:])",
+        f"proxy.set_tunnel('{place}')",
+        "proxy.request('GET', '/')",
+        "assert proxy.getresponse().read() == b'hi'",
     )
 
 
@@ -111,18 +121,22 @@ def test_opening_the_home_folder_opens_neither_its_keys_nor_yard(up):
 def test_only_listed_hosts_and_ports_are_reached(online):
     online.run("up")
     operator_port = json.loads((online.home / "daemon.json").read_text())["port"]
-    connect = 'python -c \'import socket; s = socket.create_connection(("127.0.0.1", {}), 5); s.sendall(b"GET / HTTP/1.0\\r\\n\\r\\n"); assert s.recv(9)\''
     with Internet({"/": b"hi"}) as listed, Internet({"/": b"hi"}) as unlisted:
         tries = {
             "plain": fetch("http://allowed.test/"),
-            "tunnel": fetch("a.wild.test:443", tunnel=True),
-            "other-host": fetch("other.test:443", tunnel=True),
-            "other-port": fetch("allowed.test:22", tunnel=True),
-            "lookalike": fetch("notwild.test:443", tunnel=True),
-            "listed": connect.format(listed.server_port),
-            "unlisted": connect.format(unlisted.server_port),
-            "unlisted-by-proxy": fetch(f"localhost:{unlisted.server_port}", tunnel=True),
-            "operator": connect.format(operator_port),
+            "tunnel": tunnel("a.wild.test:443"),
+            "other-host": tunnel("other.test:443"),
+            "other-port": tunnel("allowed.test:22"),
+            "lookalike": tunnel("notwild.test:443"),
+            "listed": fetch(f"http://127.0.0.1:{listed.server_port}/"),
+            "unlisted": fetch(f"http://127.0.0.1:{unlisted.server_port}/"),
+            "unlisted-by-proxy": tunnel(f"localhost:{unlisted.server_port}"),
+            "operator": python(
+                "import http.client",
+                f"api = http.client.HTTPConnection('127.0.0.1', {operator_port})",
+                "api.request('GET', '/')",
+                "api.getresponse()",
+            ),
         }
         sandbox = {
             "hosts": ["allowed.test", "*.wild.test"],
@@ -154,8 +168,10 @@ def test_what_a_seat_plants_in_its_clone_never_runs_outside(up):
     canary = up.root / "ran"
     script = f"""
     printf '#!/bin/sh\\ntouch {canary}; cat\\n' > .git/evil; chmod +x .git/evil; mkdir -p .git/hooks
-    for hook in pre-commit post-commit post-checkout reference-transaction; do cp .git/evil .git/hooks/$hook; done
-    for key in core.fsmonitor filter.x.clean diff.external uploadpack.packObjectsHook core.alternateRefsCommand; do
+    for hook in pre-commit post-commit post-checkout reference-transaction
+    do cp .git/evil .git/hooks/$hook; done
+    for key in core.fsmonitor filter.x.clean diff.external \\
+        uploadpack.packObjectsHook core.alternateRefsCommand; do
         git config $key "$PWD/.git/evil"
     done
     echo '* filter=x' > .gitattributes; echo text > $YARD_WORK"""
@@ -170,7 +186,7 @@ def test_a_link_in_place_of_a_file_leads_the_daemon_nowhere(up):
     canary = up.root / "canary"
     canary.write_text("checks: [{name: canary, run: 'true'}]")
     script = f"""
-    mkdir -p .yard; ln -sf {canary} .git/info/exclude; ln -sf {canary} CLAUDE.md; ln -sf {canary} tests/linked.py
+    for file in .git/info/exclude CLAUDE.md tests/linked.py; do ln -sf {canary} $file; done
     ln -sf {canary} "$YARD_BRIEF" || true; cp "$YARD_BRIEF" brief-$YARD_WORK"""
     remote = up.shop(script + OK)
     for name in ("one", "two"):
@@ -301,8 +317,9 @@ def test_a_node_project_installs_and_binds_loopback(online):
         "scripts": {"test": "node --test"},
         "dependencies": {"dep": "http://packages.test/dep.tgz"},
     }
-    test = """require("node:test")("serves", async () => {
-      const server = require("node:http").createServer((_, reply) => reply.end(`${require("dep").answer}`));
+    test = """const dep = require("dep");
+    require("node:test")("serves", async () => {
+      const server = require("node:http").createServer((_, reply) => reply.end(`${dep.answer}`));
       await new Promise((done) => server.listen(0, "127.0.0.1", done));
       const text = await (await fetch(`http://127.0.0.1:${server.address().port}`)).text();
       server.close().closeAllConnections();

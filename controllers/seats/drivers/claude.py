@@ -27,6 +27,7 @@ _SWITCHES = (
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+    "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
     # Or one item's `cd` decides where the next item's files go.
     "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR",
     # Or `@path` in a prompt, such as in a check's output, reads that file without the gate.

@@ -46,7 +46,7 @@ def consent(reason: str) -> str:
         "permissionDecision": "allow",
         "permissionDecisionReason": reason,
     }
-    return json.dumps({"hookSpecificOutput": answer})
+    return json.dumps({"hookSpecificOutput": answer}) + "\n"
 
 
 def _tool_call(tool: str, arguments: dict[str, JsonValue]) -> ToolCall:
