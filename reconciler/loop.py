@@ -21,6 +21,8 @@ from state.store import Store
 RESYNC_SECONDS = 120.0
 MAX_BACKOFF_SECONDS = 30.0
 WORKERS = 32
+MAX_STREAK = 200
+RESTLESS_SECONDS = 0.5
 DEGRADED = "Degraded"
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,8 @@ class _Key:
     """What changed while it ran, any of which its tick may have read too early."""
     due: float | None = None
     failures: int = 0
+    streak: int = 0
+    """Ticks in a row that led straight to another."""
 
 
 class Loop:
@@ -110,7 +114,7 @@ class _Lane:
 
     def _wake(self, key: str) -> None:
         state = self._keys.setdefault(key, _Key())
-        backing_off = state.failures and state.due
+        backing_off = state.due and (state.failures or state.streak > MAX_STREAK)
         if not (state.queued or state.running or backing_off):
             state.queued = True
             with suppress(RuntimeError):  # The pool has been shut down.
@@ -133,11 +137,15 @@ class _Lane:
             state.running = False
             self._running.discard(key)
             self._subscribe(key, state, reads - {own})
-            state.due = None
+            restless = concerns(reads | {own}, state.missed) or (again and again.seconds <= 0)
+            state.due, state.streak = None, state.streak + 1 if restless else 0
+            if state.streak > MAX_STREAK:
+                # It is waking itself, as a status message that differs each time would make it.
+                again = Again(RESTLESS_SECONDS)
             if again and again.seconds > 0:
                 due = state.due = time.monotonic() + again.seconds
                 self._timer.call_at(due, lambda: self._ring(key, due))
-            if (again and not state.due) or concerns(reads | {own}, state.missed):
+            if restless:
                 self._wake(key)
             elif not (state.reads or state.due):
                 del self._keys[key]

@@ -55,7 +55,7 @@ class Cells:
 
     def problem(self, tenant: Tenant) -> str | None:
         """Why the sandbox that this tenant needs cannot be had."""
-        if not tenant.policy.sandbox.enabled or self_test.has_passed(tenant.policy.sandbox.user):
+        if not tenant.policy.sandbox.enabled:
             return None
         return self_test.problem(
             self._terms(tenant.policy), self._contact(tenant), self.operator.variables["PATH"]

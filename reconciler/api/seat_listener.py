@@ -29,6 +29,8 @@ class SeatListener:
         path.parent.mkdir(exist_ok=True)
         path.unlink(missing_ok=True)
         self._socket = socket.create_server(str(path), family=socket.AF_UNIX, backlog=MAX_AT_ONCE)
+        # For seats that run as another user. The folders above it are what keep others out.
+        path.chmod(0o666)
 
     def serve(self) -> None:
         while self._socket.fileno() >= 0:

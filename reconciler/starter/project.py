@@ -34,9 +34,10 @@ class Project:
 def look_at(folder: Path) -> Project:
     try:
         root = Path(Git.trusted(folder)("rev-parse", "--show-toplevel"))
-    except GitError:
+    except GitError as error:
         raise refusal(
-            "this is not a git checkout", "run `yard init` inside your repository"
+            f"this is not a git checkout that can be used ({error})",
+            "run `yard init` inside your repository",
         ) from None
     git = Git.trusted(root)
     branch = _base_branch(git)

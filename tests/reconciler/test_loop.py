@@ -1,8 +1,10 @@
 import threading
+import time
 from collections import Counter
 
 import pytest
 
+from reconciler import loop
 from reconciler.loop import Loop
 from schemas.controller import Again
 from schemas.policy import Policy
@@ -42,8 +44,8 @@ def run(store):
         return controller.ticks
 
     yield start
-    for loop in loops:
-        loop.stop()
+    for started in loops:
+        started.stop()
 
 
 def test_a_key_is_woken_by_what_it_read_and_by_nothing_else(store, run):
@@ -95,3 +97,17 @@ def test_a_failure_is_a_condition_until_a_retry_succeeds(store, run):
 def test_a_lost_event_costs_only_time(run):
     ticks = run(lambda key: None, resync_seconds=0.02)
     assert eventually(lambda: ticks["a"] > 3)
+
+
+def test_a_key_that_keeps_waking_itself_is_slowed(store, run, monkeypatch):
+    monkeypatch.setattr(loop, "RESTLESS_SECONDS", 3600)
+
+    def tick(key):
+        if key == "a":
+            get(store, Hold, HOLD.key)
+            store.write(Txn.put, HOLD.but(message=str(time.monotonic())))
+
+    ticks = run(tick)
+    eventually(lambda: ticks["a"] > loop.MAX_STREAK)
+    time.sleep(0.2)
+    assert ticks["a"] == loop.MAX_STREAK + 1

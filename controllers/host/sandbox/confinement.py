@@ -7,7 +7,6 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from controllers.host.sandbox import bubblewrap, other_user, seatbelt, toolchains
@@ -90,12 +89,11 @@ def _wrap(allowance: Allowance, contact: Contact, cwd: Path, argv: Sequence[str]
         confined = seatbelt.wrap(allowance, argv, denied_ports=contact.closed_ports())
     else:
         confined = bubblewrap.wrap(allowance, cwd, argv)
-    if allowance.user:
-        other_user.share(
-            replace(
-                allowance, paths=tuple(filter(partial(_is_new_to, allowance.user), allowance.paths))
-            )
-        )
+    if user := allowance.user:
+        # The proxy's meeting place is not there yet, but its neighbour opens the way to it.
+        allowance = allowance.plus("read", contact.home.seat_socket.parent)
+        new = (entry for entry in allowance.paths if _is_new_to(user, entry))
+        other_user.share(replace(allowance, paths=tuple(new)))
     return other_user.wrap(allowance, confined)
 
 
