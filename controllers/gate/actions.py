@@ -85,5 +85,5 @@ def unclear(what: str) -> Finding:
 
 
 def configures_git(key: str) -> Finding:
-    """For a setting by which git runs a program, or pushes somewhere else."""
+    """For a setting by which git runs a program, pushes somewhere else or drops commits."""
     return Finding("git-internals", shown(key))

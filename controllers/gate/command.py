@@ -85,3 +85,16 @@ class Opaque:
 
 
 Step = Command | Input | Output | Opaque
+
+
+@dataclass(frozen=True)
+class Script:
+    """Shell text that a command runs."""
+
+    text: str
+    runner: Command
+    arguments: tuple[str, ...] = ()
+
+
+Inner = Command | Script | Opaque
+"""What a wrapper may hold."""

@@ -3,7 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
-from controllers.gate.text import is_glob
+from controllers.gate.text import HIDDEN_NAMES, is_glob
 
 _IN_A_HOME = """
     .ssh .aws .azure .gnupg .kube .docker .oci .password-store .terraform.d .terraformrc .mozilla
@@ -18,13 +18,18 @@ _IN_A_HOME = """
     library/keychains library/cookies
 """
 _HOME_PATHS = [entry.split("/") for entry in _IN_A_HOME.split()]
+_TELLING_NAME = re.compile(
+    r"^(\.|library/).*(?<![a-z])(credentials?|secrets?|tokens?|auth|passwords?|cookies|wallet)"
+    r"(\.(json|ya?ml|toml|ini|txt|db|xml|dat))?$"
+)
 _SHAREABLE = re.compile(r".*[._-](example|sample|template|dist|defaults?|tmpl|schema|pub)(\.\w+)?")
 _SECRET_NAME = re.compile(
     r"""
-      \.env(rc)?([.*?_-].*)? | [\w*-]+\.env | \.dev\.vars
-    | id_(rsa|dsa|ecdsa|ed25519|\*)[\w*-]* | .+\.(pem|key|p12|pfx|jks|keystore|ppk|kdbx)
+      \.env(rc)?([.*?_-].*)? | (?!process\.)[\w*-]+\.env | \.dev\.vars
+    | id_(rsa|dsa|ecdsa|ed25519|\*)[\w*.-]* | terraform\.tfvars | \.npmrc
+    | [^.\s]\S*\.(pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate|keychain(-db)?)
     | [._]netrc | \.pgpass | \.pypirc | \.git-credentials | \.htpasswd | \.vault-token | kubeconfig
-    | \.?(credentials|secrets?)\.(json|ya?ml|toml|ini|txt) | \.secrets
+    | \.?(credentials|secrets?)\.(json|ya?ml|toml|ini|txt) | \.secrets | \.?credentials\.\w*enc
     | (service[_-]?account|client_secret)[\w.-]*\.json
     """,
     re.VERBOSE,
@@ -44,14 +49,16 @@ def is_secret_file(path: str) -> bool:
     name = path.rpartition("/")[2]
     if _SHAREABLE.fullmatch(name):
         return False
-    globs_dotenv = name.startswith(".e") and is_glob(name) and fnmatchcase(".env", name)
+    globs_dotenv = name != HIDDEN_NAMES and _may_be(name, ".env")
     return bool(globs_dotenv or _SECRET_NAME.fullmatch(name) or _SECRET_PATH.search(path))
 
 
-def is_secret_at_home(relative: str) -> bool:
-    """Whether a path below a home folder is in a store of credentials, or contains one."""
+def is_secret_at_home(relative: str, *, or_above: bool = False) -> bool:
+    """Whether a path below a home folder is in a store of credentials, or else contains one."""
     names = relative.split("/")
-    return any(all(map(_may_be, names, secret)) for secret in _HOME_PATHS)
+    stores = (store for store in _HOME_PATHS if or_above or len(store) <= len(names))
+    is_in_a_store = any(all(map(_may_be, names, store)) for store in stores)
+    return is_in_a_store or _TELLING_NAME.search(relative) is not None
 
 
 def _may_be(name: str, secret: str) -> bool:

@@ -50,8 +50,9 @@ def lifted(verdict: Verdict, command: Command, policy: PolicySpec) -> Verdict:
 
 
 def narrowest(command: Command) -> str | None:
-    """The entry that names the whole command. None could without allowing unknown words too."""
-    return shlex.join(command.argv) if all(map(is_known, command.argv)) else None
+    """The entry that names the whole command. None, if unknown words or input decide."""
+    is_fed = bool(command.stdin) and is_known(command.stdin)
+    return shlex.join(command.argv) if all(map(is_known, command.argv)) and not is_fed else None
 
 
 @lru_cache(maxsize=1024)

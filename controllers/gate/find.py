@@ -1,19 +1,22 @@
 """Reads a `find` command line, which both runs commands and writes files."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
 
-from controllers.gate.text import SOME_NAMES
+from controllers.gate.text import HIDDEN_NAMES, SOME_NAMES
 
 MAX_MATCHES = 1000
 
+_LEADING_OPTION = re.compile(r"-[HLPEXdfsx]+|-O\d|--")
 _RUNS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 _REPORTS = frozenset({"-fprint", "-fprint0", "-fprintf", "-fls"})
 _NAME_TESTS = frozenset({"-name", "-iname"})
-_OTHER_FILTERS = frozenset({"-path", "-ipath", "-regex", "-iregex", "-empty", "-lname", "-prune"})
-_EVERYTHING = ("*", ".*")  # Unlike a glob, find does not pass over `.git`.
+_PATH_TESTS = frozenset({"-path", "-ipath", "-wholename", "-regex", "-iregex"})
+_OTHER_FILTERS = _PATH_TESTS | {"-empty", "-lname", "-prune"}
+_EVERYTHING = ("*", HIDDEN_NAMES)  # Unlike a glob, find does not pass over `.git`.
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Find:
 
 
 def parse_find(args: Sequence[str]) -> Find:
-    rest = list(dropwhile(lambda word: word in ("-H", "-L", "-P", "-E", "-x", "-s", "--"), args))
+    rest = list(dropwhile(_LEADING_OPTION.fullmatch, args))
     roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), rest))
     commands, reports, names = [], [], []
     primaries: list[str] = []
@@ -38,8 +41,10 @@ def parse_find(args: Sequence[str]) -> Find:
             commands.append(tuple(takewhile(lambda word: word not in (";", "+"), words)))
         elif word in _REPORTS:
             reports.append(next(words, ""))
-        elif word in _NAME_TESTS:
+        elif word in _NAME_TESTS or word in _PATH_TESTS:
             name = next(words, "")
+            if word in _PATH_TESTS:
+                name = ".git" if re.search(r"\.git\b", name) else SOME_NAMES
             is_excluded = primaries[-1:] in (["!"], ["-not"])
             names += [] if is_excluded else [name]
         elif word == "-prune":

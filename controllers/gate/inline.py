@@ -67,7 +67,8 @@ def invocation(command: Command) -> Invocation | None:
     if program.endswith("awk"):
         return Invocation("" if arguments.has("-f") else first)
     if program in ("deno", "bun"):
-        return Invocation(" ".join(rest) if first == "eval" else "")
+        piped = command.stdin if "-" in command.args else ""
+        return Invocation(" ".join(rest) if first == "eval" else piped)
     if arguments.has(interpreter.inert):
         return Invocation()
     return Invocation(command.stdin) if first in ("-", "/dev/stdin") else Invocation(script=first)
@@ -83,9 +84,9 @@ def _module(args: list[str]) -> tuple[str, ...]:
 
 
 _LITERAL = re.compile(
-    r"""(?:^|(?<=\s))\#\ [^\n]*+ | (?:^|(?<=\s))//\ [^\n'"]*+$
+    r"""(?:^|(?<=\s))\#\ [^\n]*+ | (?:^|(?<=\s))//\ [^\n'"]{0,200}+$
     | '''(.*?)(?:'''|\Z) | \"\"\"(.*?)(?:\"\"\"|\Z)
-    | '((?:[^'\\\n]++|\\.)*+)' | "((?:[^"\\\n]++|\\.)*+)" | `([^`]*+)`""",
+    | (?<!\\)'((?:[^'\\\n]++|\\.)*+)' | (?<!\\)"((?:[^"\\\n]++|\\.)*+)" | `([^`]*+)`""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _BINDING = re.compile(r"\b(\w++) ?= ?(?:(?:pathlib\.)?Path\(§(\d+)\)|§(\d+))\s*?(?:[;\n]|$)")

@@ -28,7 +28,9 @@ def suggest(call: ToolCall, scope: Scope, policy: PolicySpec) -> dict[str, list[
     """The narrowest addition to the Policy's spec that allows an asked call, if one does."""
     if judge(call, scope, policy).decision != "ask":
         return None
-    asked = (by for it, by in _verdicts(call, scope, policy) if by and it.decision == "ask")
+    # What is opaque differs from run to run, so no entry for it would be narrow.
+    verdicts = _verdicts(call, scope, policy)
+    asked = (by for it, by in verdicts if by and it.decision == "ask" and it.rule != "opaque")
     added = list(dict.fromkeys(filter(None, map(entries.narrowest, asked))))
     widened = policy.but(allow=(*policy.allow, *added))
     return {"allow": added} if judge(call, scope, widened).decision == "allow" else None

@@ -7,13 +7,22 @@ from fnmatch import fnmatchcase
 
 from controllers.gate.calls import Scope
 from controllers.gate.credentials import is_secret_at_home, is_secret_file
-from controllers.gate.text import UNKNOWN, collapsed, folded, is_known, is_within, with_home
+from controllers.gate.text import (
+    UNKNOWN,
+    collapsed,
+    folded,
+    is_glob,
+    is_known,
+    is_within,
+    with_home,
+)
 from schemas.policy import Kind
 
 _STREAM = re.compile(r"/dev/(null|stdin|stdout|stderr|tty|fd/\d+)")
 _SOCKET = ("/dev/tcp/", "/dev/udp/")
 _SHARED_TEMP = ("/tmp", "/private/tmp")
 _ANYONES_HOME = re.compile(r"(/home/[^/]+|/users/[^/]+|/root|\0)(?=/|$)")
+_ABOVE_SECRETS = ("/", "/etc", "/home", "/Users")
 _GIT_FOLDERS = (".git", ".githooks", ".git-hooks", ".husky")
 _EVERY_ENTRY = ("*", "**", "?*")
 _MAX_PATH_LENGTH = 4096
@@ -38,7 +47,8 @@ class Places:
         if self._is_yards(real):
             return "yard-control"
         below = self._below_home(real)
-        return "credential" if below and is_secret_at_home(below) else None
+        by_name = not self._is_writable(real) and is_secret_file(folded(real))
+        return "credential" if by_name or (below and is_secret_at_home(below)) else None
 
     def read(self, path: str) -> Kind | None:
         if len(path) > _MAX_PATH_LENGTH:
@@ -49,9 +59,13 @@ class Places:
         if self._is_yards(real):
             return "yard-control"
         below = self._below_home(real)
-        at_home = below is not None and real != UNKNOWN and (not below or is_secret_at_home(below))
+        at_home = (
+            below is not None
+            and real != UNKNOWN
+            and (not below or is_secret_at_home(below, or_above=True))
+        )
         by_name = any(is_secret_file(folded(it)) for it in {path, real})
-        return "credential" if at_home or by_name else None
+        return "credential" if at_home or by_name or real in _ABOVE_SECRETS else None
 
     def written(self, path: str) -> Kind | None:
         if _STREAM.fullmatch(path):
@@ -68,7 +82,8 @@ class Places:
         folder, name = posixpath.split(real)
         if self._scope.workspace == (folder if name in _EVERY_ENTRY else real):
             return "workspace-removal"
-        return self._place(path, real) or ("credential" if is_secret_file(folded(real)) else None)
+        is_secret = not is_glob(name) and is_secret_file(folded(real))
+        return self._place(path, real) or ("credential" if is_secret else None)
 
     def run(self, path: str) -> Kind:
         if len(path) > _MAX_PATH_LENGTH or not is_known(path):
@@ -80,7 +95,9 @@ class Places:
         return collapsed(self._scope.resolve(path)) if is_known(path) else path
 
     def _below_home(self, real: str) -> str | None:
-        if is_within(real, self._scope.workspace):
+        scope = self._scope
+        own = (scope.workspace, *scope.scratch)
+        if any(is_within(real, folder) and not is_within(scope.home, folder) for folder in own):
             return None
         path = folded(real)
         anyones = _ANYONES_HOME.match(path)
@@ -122,5 +139,7 @@ class Places:
     def _names_git_folder(self, path: str) -> bool:
         top, *deeper = folded(f"{path}/".removeprefix(f"{self._scope.workspace}/")).split("/")
         # A glob matches a dot file only if it begins with the dot. Below the top, `.*` finds none.
-        dotted = [name for name in (top, *(it for it in deeper if it != ".*")) if name[:1] == "."]
+        dotted = [
+            name for name in (top, *(it for it in deeper if it.strip(".*"))) if name[:1] == "."
+        ]
         return any(fnmatchcase(folder, name) for name in dotted for folder in _GIT_FOLDERS)

@@ -15,9 +15,11 @@ SECRET = f"{UNKNOWN}secret{UNKNOWN}"
 """Stands for the value of an inherited variable that is named like a credential."""
 SOME_NAMES = "*…"
 """Stands for the names that a listing prints. Unlike `*`, it need not be all of them."""
+HIDDEN_NAMES = ".**"
+"""Stands for the dot files that a search may come across without having asked for them."""
 
 _SECRET_NAME = re.compile(
-    r"(^|_)(SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIALS?|APIKEY)(_KEY)?$|_KEY(_ID)?$"
+    r"(^|_)(SECRET|TOKEN|PASSWORD|PASSWD|CREDENTIALS?|APIKEY)(_KEY)?$|(API|ACCESS|PRIVATE|SIGNING|AUTH)_KEY"
 )
 _SHOWN_LENGTH = 120
 

@@ -1,5 +1,6 @@
 """Classifies commands into actions: by the table, and by code where arguments need reading."""
 
+import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
@@ -26,6 +27,7 @@ _READERS: dict[str, Callable[[Command], Iterable[Action]]] = {
     **HOST_PROGRAMS,
     **dict.fromkeys(("gh", "glab"), forge_actions),
 }
+_RELAYS = ("tee", "mv", "cp", "install")
 _INJECTS_CODE = frozenset({"LD_PRELOAD", "LD_AUDIT", "DYLD_INSERT_LIBRARIES", "BASH_ENV"})
 
 
@@ -37,15 +39,21 @@ class Classifier:
         self._added = policy.programs
         self._checkouts = Checkouts(scope)
         self._downloads: set[str] = set()
+        self._has_downloaded = False
         self._redirects: list[str] = []
 
     def actions(self, command: Command) -> Iterator[Action]:
-        self._downloads.update(self._redirects if command.program in DOWNLOADERS else ())
+        if command.program in DOWNLOADERS:
+            self._has_downloaded = True
+            self._downloads.update(self._redirects)
         self._redirects.clear()
         for action in self._actions(command):
             match action:
                 case Write(path) if command.program in DOWNLOADERS:
                     self._downloads.add(collapsed(path))
+                case Write(path) if self._has_downloaded and command.program in _RELAYS:
+                    # A copy's destination is judged as a folder, but may be the file itself.
+                    self._downloads |= {collapsed(path), posixpath.dirname(collapsed(path))}
                 case Run(path) if collapsed(path) in self._downloads:
                     yield Finding("download-and-run", shown(path))
             yield action

@@ -10,7 +10,7 @@ from controllers.gate.options import Usage
 from controllers.gate.text import is_known
 
 _QUOTED_OR_COMMENT = re.compile(r"""'[^']*+'|"[^"]*+"|`[^`]*+`|--[^\n]*+|/\*(?!!)[^*]*+\*/""")
-_STATEMENT_END = re.compile(r";|\n(?=\s*+[.\\])")
+_STATEMENT_END = re.compile(r";|\n(?=[ \t]*+[.\\])")
 _QUERY = re.compile(
     r"""[\s(]*+(?: $ | (?:select|show|explain|describe|desc|with|values|table|pragma|use|summarize
       |begin|commit|rollback|from)\b | \\(?:d\w*|l|x|c|q|conninfo|timing|pset)\b

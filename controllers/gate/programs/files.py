@@ -12,11 +12,13 @@ from controllers.gate.options import Arguments, Usage
 from controllers.gate.programs.listed import reads
 from controllers.gate.programs.patches import patch_actions
 from controllers.gate.shell.outputs import temporary_path
-from controllers.gate.text import is_known
+from controllers.gate.text import HIDDEN_NAMES, is_known
 
 _SOME_ENTRY = "…"
 """Stands for a name that a program picks inside the folder it is given."""
-_OPEN_MODE = re.compile(r"0?[0-7]{2}[2367]|[2-7][0-7]{3}|(.*,)?(\w*[ao]\w*[+=]\w*w|\w*[+=]\w*s).*")
+_OPEN_MODE = re.compile(
+    r"0+|0?[0-7]{2}[2367]|[2-7][0-7]{3}|(.*,)?(\w*[ao]\w*[+=]\w*w|\w*[+=]\w*s).*"
+)
 _SED_TAIL = 200  # Bounds the search; the commands looked for end a script.
 _SED_RUNS = re.compile(r"(^|[;\n])\s*[\d$]*e(\s|$)|^s(.).*\3.*\3[gip]*e[gip]*$")
 _SED_WRITES = re.compile(r"(?:^|[;/\d$])[gp]*\s*w\s+(\S+)$")
@@ -62,7 +64,7 @@ def _chmod(command: Command) -> list[Action]:
     """Also chown and chgrp. The first operand is the mode or owner, unless an option gives it."""
     arguments = Usage("--reference").parse(command.args)
     first = 0 if arguments.has("--reference -r -w -x") else 1
-    is_open = any(map(_OPEN_MODE.fullmatch, arguments.operands[:first]))
+    is_open = any(_OPEN_MODE.fullmatch(mode[:64]) for mode in arguments.operands[:first])
     opened: list[Action] = [does("permissions", command)] if is_open else []
     return writes(command, arguments.operands[first:]) + opened
 
@@ -99,7 +101,8 @@ def _cp(command: Command) -> list[Action]:
 
 def _mv(command: Command) -> list[Action]:
     sources, destination = _ends(_COPY.parse(command.args))
-    return _removes(command, sources) + _placed(command, sources, destination)
+    replaced = [destination] if destination.startswith("/dev/") else []
+    return _removes(command, [*sources, *replaced]) + _placed(command, sources, destination)
 
 
 def _install(command: Command) -> list[Action]:
@@ -141,9 +144,10 @@ class _Editor:
 
     scripts: str
     valued: str
+    in_place: str = "-i --in-place"
 
     def __call__(self, command: Command) -> list[Action]:
-        usage = Usage(f"{self.scripts} {self.valued}", switches="-i --in-place")
+        usage = Usage(f"{self.scripts} {self.valued}", switches=self.in_place)
         arguments = usage.parse(command.args)
         if not arguments.has(usage.switches):
             return []
@@ -151,6 +155,7 @@ class _Editor:
         # BSD sed takes the backup suffix as a word of its own.
         if len(operands) > 1 and re.fullmatch(r"(\.\w+)?", operands[0]) and operands[0] != ".git":
             operands = operands[1:]
+        operands = operands[operands[:1] in (("inplace",), ("eval",), ("e",)) :]  # awk and yq
         return writes(command, operands[0 if arguments.has(self.scripts) else 1 :])
 
 
@@ -213,7 +218,8 @@ def _patch(command: Command) -> list[Action]:
 
 def _find(command: Command) -> list[Action]:
     find = parse_find(command.args)
-    looks: list[Action] = [Inspect(command.path(root)) for root in find.roots]
+    sought = (it for it in find.matches if not it.endswith(HIDDEN_NAMES))
+    looks: list[Action] = [Inspect(command.path(it)) for it in (*find.roots, *sought)]
     removals = _removes(command, find.matches if find.deletes else ())
     return looks + writes(command, find.reports) + removals
 
@@ -246,6 +252,13 @@ FILE_PROGRAMS: dict[str, Callable[[Command], Iterable[Action]]] = {
     "sort": _Writer("-k -t -S -T", operands=(0, 0), files="-o --output"),
     "touch": _Writer("-d -r -t --date --reference"),
     "truncate": _Writer("-s -r --size --reference"),
+    **dict.fromkeys(("uniq", "xxd", "split"), _Writer("-b -c -f -g -l -n -s -w", operands=(1, 2))),
+    **dict.fromkeys(
+        ("iconv", "base64", "shuf", "tree"), _Writer(operands=(0, 0), files="-o --output")
+    ),
+    **dict.fromkeys(("dos2unix", "unix2dos"), _Writer()),
+    **dict.fromkeys(("awk", "gawk", "yq"), _Editor("-f --from-file", "-F -v", "-i --inplace")),
+    "sd": _Writer(operands=(2, None)),
     "unzip": _unzip,
     "zip": _Writer(operands=(0, 1)),
 }

@@ -78,7 +78,7 @@ def git_actions(command: Command, checkouts: Checkouts) -> Iterator[Action]:
     trees = [command.env.get("GIT_WORK_TREE"), *arguments.values("--work-tree")]
     folders = repositories or [command.cwd]
     call = _Call(command, args, settings, checkouts, checkouts.at(folders[-1]))
-    if subcommand in _SHOWS_CONTENTS:
+    if subcommand in _SHOWS_CONTENTS or (subcommand == "log" and "-p" in args):
         operands = _SHOWING.parse(args).operands
         yield from reads(command, operands[subcommand == "grep" :])
     if subcommand in _SUBCOMMANDS:
@@ -128,6 +128,10 @@ def _restore(call: _Call) -> Iterator[Action]:
         path = collapsed(call.command.path(word.removesuffix(SOME_NAMES).rstrip("*")))
         if word in (".", ":/", ":/*", ":(top)") or is_within(call.checkouts.workspace, path):
             yield does("git-discard", call.command)
+
+
+def _edits(call: _Call) -> list[Action]:
+    return call.writes(*filter(is_known, Usage().parse(call.args).operands))
 
 
 def _subtree(call: _Call) -> Iterator[Action]:
@@ -283,7 +287,8 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterable[Action]]] = {
     "remote": _remote,
     "reset": _reset,
     "restore": _restore,
-    "rm": lambda call: [] if "--cached" in call.args else _restore(call),
+    "rm": lambda call: [] if "--cached" in call.args else [*_restore(call), *_edits(call)],
+    "mv": _edits,
     "subtree": _subtree,
     "switch": _switch,
     "symbolic-ref": _symbolic_ref,

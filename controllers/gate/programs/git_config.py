@@ -1,4 +1,4 @@
-"""git's settings, and which of them run programs or redirect pushes."""
+"""git's settings, and which of them run programs, redirect pushes or drop commits."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +15,7 @@ _RISKY_KEY = re.compile(
       (alias|credential|filter|hook|include|includeif|protocol|url|difftool|mergetool) (\..*)?
     | core (\.(hookspath|fsmonitor|sshcommand|gitproxy|askpass|worktree|bare))?
     | remote\..*(?<!\.prune)(?<!\.tagopt) | push\.default | branch\..*\.(remote|pushremote|merge)
+    | gc\..*expire.* | clean\.requireforce | receive\..*
     | init\.templatedir | diff\.external | interactive\.difffilter | submodule\..*\.update
     | .*\.(\w*command|\w*cmd|textconv|driver|program|helper|\w*hook)
     """,

@@ -10,7 +10,7 @@ from controllers.gate.text import SECRET, is_secret_name
 
 MAX_SLEEP_SECONDS = 60
 _MAX_SLEEP_BY_LOOP = {None: MAX_SLEEP_SECONDS, "for": 5, "while": -1}
-_DURATION = re.compile(r"(\d*\.?\d+)([smhd]?)")
+_DURATION = re.compile(r"(\d++(?:\.\d*+)?|\.\d++)([smhd]?)")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _YARD_REFERENCE = ("--version", "--help", "-h", "explain", "schema", "validate")
 

@@ -1,6 +1,7 @@
 """What an interpreter is told to do. The commands that its code runs are the shell reader's."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from controllers.gate.actions import Action, Read, Remove, Run, Write, does, unclear
@@ -25,12 +26,12 @@ _WRITES = re.compile(
 _OPENS = re.compile(r"\bf?open(?:Sync)?\b")
 _WRITING_MODE = re.compile(r"[wax][bt+]*|r[bt]?\+b?|>>?.*")
 _READS = re.compile(r"open|read|load|file_get|getline|copy|slurp|source", re.IGNORECASE)
+_HANDLES_TEXT = re.compile(r"(?<!\bos)\.(?:replace|replaceAll|sub|split|(?:starts|ends)[wW]ith)\b")
 _UNFOLLOWED = re.compile(
     r"""(?<![\w.])(?:eval|exec|Function)\s*\((?!\s*§) | \beval\s*[(§$] | \b(?:qx|%x)[({/\[]
     | \b(?:os|process|Process)\.(?:kill|killpg|fork|setuid|chown)\b | \bpty\.spawn | \bdup2\b
-    | \.(?:post|put|patch|delete)\(\s*§ (?:(?=\d+\s*,\s*(?:data|files)\b)) | \bfsockopen\b
     | \b(?:requests|httpx|axios)\.(?:post|put|patch|delete)\b | \bsmtplib\b | \bftplib\b
-    | \.connect\(\( | \bTCPSocket\b | \bsockaddr_in\b | \bgetattr\(\s*(?:os|shutil|__)
+    | \.connect\(\( | \bTCPSocket\b | \bfsockopen\b | \bsockaddr_in\b | \bgetattr\(\s*(?:os|shutil|__)
     | \bfrom\s+(?:os|subprocess)\s+import\s+[\w, ]{0,80}?(?:remove|run|call|check_\w+|\*)
     | \bimport\s+(?:os|subprocess)\s+as\b | __import__\(§\d+\)\.(?:remove|run|call)""",
     re.VERBOSE,
@@ -67,7 +68,9 @@ def _effects(snippet: Snippet, command: Command) -> Iterator[Action]:
         yield from (Write(path(it[0])) for it in snippet.calls(_AWK_OUTPUT) if it)
 
     # Which literal reaches which call is not followed, so each counts if it looks like a path.
-    names = [it.lstrip("<>") for it in snippet.literals if it and not re.search(r"\s|://", it)]
+    prose = Counter(it for arguments in snippet.calls(_HANDLES_TEXT) for it in arguments)
+    others = Counter(snippet.literals) - prose
+    names = [it.lstrip("<>") for it in others if it.strip("/.*") and not re.search(r"\s|://", it)]
     if _NAMES_HOME.search(outline) or "HOME" in names:
         names += [f"~/{it.lstrip('/')}" for it in names if it.lstrip("/").startswith(".")]
     if _READS.search(outline):

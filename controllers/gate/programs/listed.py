@@ -13,8 +13,10 @@ from schemas.policy import Kind, Program
 
 _ANY_OPERANDS = "..."
 _SWITCHED_OFF = ("false", "none")
-_GIVES_PATTERN = "-e -f --regexp --file --expression --from-file --files"
-_NAMES_A_FILE = re.compile(r"--?[\w-]*(?:file|from|input|config|key|data|text)[\w-]*|-[fT]")
+_GIVES_PATTERN = "-e -f --regexp --file --expression --from-file"
+_NAMES_A_FILE = re.compile(
+    r"--[\w-]{0,30}(?:file|from|input|config|key|include|glob)[\w-]{0,30}|-[afgT]"
+)
 # As in `if=FILE`, `field=@FILE`, `file://FILE` and git's `HEAD:FILE`.
 _BEFORE_A_PATH = re.compile(r"^(?:[\w-]+=)?(?:[@<]|fileb?://)?(?:[\w~^]*:(?!//))?")
 
@@ -67,8 +69,7 @@ def listed_actions(command: Command, entry: Program) -> Iterator[Action]:
         before = GIT.parse(command.args)
         command = command.inside(*before.values("-C")).running(["git", *before.operands])
     arguments = Usage(f"{entry.valued} {entry.outputs}").parse(command.args)
-    asks_for_help = command.args[-1:] == ("--help",) and len(arguments.options) == 1
-    if command.args == ("--version",) or (asks_for_help and arguments.has("--help")):
+    if _only_asks_about_it(command, entry, arguments):
         return
     yield from _files(command, entry, arguments)
     operands = [folded(word) for word in arguments.operands if not word.startswith("+")]
@@ -84,26 +85,38 @@ def listed_actions(command: Command, entry: Program) -> Iterator[Action]:
         yield does("develop" if kind == "waiting" and command.timed else kind, command)
 
 
+def _only_asks_about_it(command: Command, entry: Program, arguments: Arguments) -> bool:
+    match command.args:
+        case ("--version",):
+            return True
+        case ():
+            return command.program == "git"  # Its own options have been set aside.
+        case ("-h" | "-v" | "-V" | "-help" | "-version",):
+            return bool(entry.kinds)  # For `shutdown` and its like, `-h` is not help.
+    return command.args[-1] == "--help" and arguments.options == (("--help", ""),)
+
+
 def _files(command: Command, entry: Program, arguments: Arguments) -> Iterator[Action]:
     outputs = arguments.values(entry.outputs)
     yield from (Write(command.path(path)) for path in outputs if path != "-")
+    yield from reads(
+        command, [it for name, it in arguments.options if _NAMES_A_FILE.fullmatch(name)]
+    )
     operands = arguments.operands
-    if entry.operands == "named":
-        yield from (Inspect(command.path(word)) for word in operands)
-    elif entry.operands != "text":
-        if entry.operands == "searched" and not arguments.has(_GIVES_PATTERN):
-            operands = operands[1:]
-        values = [it for name, it in arguments.options if it and _NAMES_A_FILE.fullmatch(name)]
-        yield from reads(command, [*operands, *values])
-    if entry.operands == "written":
-        yield from (Write(command.path(word)) for word in operands)
+    match entry.operands:
+        case "named":
+            yield from (Inspect(command.path(word)) for word in operands)
+        case "searched":
+            has_pattern = any(arguments.values(_GIVES_PATTERN)) or "--files" in command.args
+            yield from reads(command, operands[not has_pattern :])
+        case "read":
+            yield from reads(command, operands)
+        case "written":
+            yield from reads(command, operands)
+            yield from (Write(command.path(word)) for word in operands)
 
 
 def reads(command: Command, words: Sequence[str]) -> list[Action]:
-    """Any word may name a file, unless it is prose or an address."""
-    paths = (_BEFORE_A_PATH.sub("", word, count=1) for word in words)
-    return [
-        Read(command.path(command.with_home(path)))
-        for path in paths
-        if path and "://" not in path and (path.startswith("/") or " " not in path)
-    ]
+    """Any word may name a file, unless it is an address."""
+    paths = (_BEFORE_A_PATH.sub("", word, count=1) for word in dict.fromkeys(words))
+    return [Read(command.path(command.with_home(it))) for it in paths if it and "://" not in it]

@@ -14,7 +14,7 @@ DECLARATIONS = frozenset({"export", "local", "declare", "typeset", "readonly"})
 
 
 def after(command: Command, state: State) -> list[State]:
-    """The possible states once the command has run. It is taken to succeed, as its author expects."""
+    """The possible states afterwards. The command is taken to succeed, as its author expects."""
     name, *args = command.argv
     if name == "read":
         return _read_line(args, command.stdin.strip().splitlines(), state)

@@ -45,10 +45,14 @@ def output(command: Command, workspace: str) -> str:
 
 def _text(command: Command) -> str:
     match command.argv:
-        case ("cat",) | ("cat", "-"):
+        case ("cat",) | ("cat", "-") | ("tee", *_):
             return command.stdin
-        case ("echo", *words) if not any("\\" in it or it.startswith("-") for it in words):
+        case ("echo", "-e" | "-n", *words) | ("echo", *words) if not _needs_decoding(words):
             return " ".join(words)
+        case ("printf", "%s" | "%s\\n" as form, *words):
+            return ("" if form == "%s" else "\n").join(words)
+        case ("which", name) | ("command", "-v", name):
+            return name
         case ("printf", text) if not re.search(r"%|\\[^n]", text):
             return text.replace("\\n", "\n")
         case (program, *args) if program in _SELECTORS and is_glob(command.stdin):
@@ -58,6 +62,10 @@ def _text(command: Command) -> str:
             if not (reads_files or " " in command.stdin or arguments.has("-o -c -r -R")):
                 return command.stdin
     return ""
+
+
+def _needs_decoding(words: Sequence[str]) -> bool:
+    return any("\\" in word for word in words) or "".join(words[:1]).startswith("-")
 
 
 def _listing(command: Command) -> list[str]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from controllers.gate.calls import Scope
-from controllers.gate.command import Command, Input, LoopKind, Opaque, Output, Step
+from controllers.gate.command import Command, Input, LoopKind, Opaque, Output, Script, Step
 from controllers.gate.shell import builtins
 from controllers.gate.shell.effort import Effort
 from controllers.gate.shell.expansion import Expander
@@ -38,12 +38,13 @@ from controllers.gate.shell.syntax import (
     Word,
     bare_text,
 )
-from controllers.gate.shell.wrappers import Script, unwrap
-from controllers.gate.text import UNKNOWN, absolute, is_glob, is_known, shown
+from controllers.gate.shell.wrappers import script_file, unwrap
+from controllers.gate.text import UNKNOWN, absolute, collapsed, is_glob, is_known, shown
 
 _STEPS_PER_VARIABLE = 0.05
 _RUN_IN_THIS_SHELL = frozenset({"builtin", "command", "eval", "source", "."})
 _TAKEN_TO_SUCCEED = frozenset({"cd", "pushd", "popd", "mkdir", "true", *builtins.DECLARATIONS})
+_OTHER_INTERPRETER = re.compile(r"#!(?!.*sh\b)")
 _DESCRIPTOR = re.compile(r"\d+-?|-")
 
 
@@ -66,6 +67,8 @@ class _Reader:
         self._effort = Effort()
         self._loop_kind: LoopKind | None = None
         self._timed = False
+        self._written: dict[str, str] = {}
+        """The text that the script has put in files, in case it goes on to run one."""
         self._uncalled: dict[str, tuple[Node, State]] = {}
 
     def program(self, text: str, state: State) -> None:
@@ -174,6 +177,7 @@ class _Reader:
             fields = [expander.string(word)] if is_whole else expander.fields(word)
             self._effort.spend(len(fields))
             argv += fields
+        opened_from = len(self.steps)
         stdin = self._redirect(simple.redirects, expander)
 
         assigned, names = state, []
@@ -185,8 +189,24 @@ class _Reader:
             return [assigned]
         env = assigned.exporting(names).env()
         command = Command(tuple(argv), state.cwd, env, stdin, self._loop_kind, self._timed)
+        self._note_written(command, self.steps[opened_from:])
         # The assignments last only as long as the command.
         return [_restored(end, state, names) for end in self._invoke(command, assigned)]
+
+    def _note_written(self, command: Command, opened: Iterable[Step]) -> None:
+        paths = [step.path for step in opened if isinstance(step, Output)]
+        paths += map(command.path, command.args) if command.program == "tee" else ()
+        if paths and is_known(text := output(command, self._workspace)):
+            self._effort.spend(characters=len(text) * len(paths))
+            for path in map(collapsed, paths):
+                self._written[path] = f"{self._written.get(path, '')}{text}\n"
+
+    def _just_written(self, command: Command) -> Iterator[Script]:
+        name = command.argv[0]
+        path = script_file(command) or (name if "/" in name else "")
+        text = self._written.get(collapsed(command.path(path))) if path else None
+        if text and not _OTHER_INTERPRETER.match(text):
+            yield Script(text, command, command.argv[command.argv.index(path) + 1 :])
 
     def _redirect(self, redirects: Iterable[Redirect], expander: Expander) -> str:
         """Lists the files that are opened, and returns the standard input."""
@@ -227,7 +247,7 @@ class _Reader:
 
     def _unwrap(self, command: Command, state: State) -> list[State]:
         states = [state]
-        for inner in unwrap(command):
+        for inner in (*unwrap(command), *self._just_written(command)):
             with self._effort.deeper():
                 match inner:
                     case Command():

@@ -6,21 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile, takewhile
 
-from controllers.gate.command import Command, Opaque
-from controllers.gate.find import parse_find
+from controllers.gate.command import Command, Inner, Opaque, Script
 from controllers.gate.inline import RUNS, Snippet, invocation
 from controllers.gate.options import GIT, Arguments, Usage
-from controllers.gate.text import SOME_NAMES, UNKNOWN, is_known, shown
-
-
-@dataclass(frozen=True)
-class Script:
-    text: str
-    runner: Command
-    arguments: tuple[str, ...] = ()
-
-
-Inner = Command | Script | Opaque
+from controllers.gate.shell import fanout
+from controllers.gate.text import UNKNOWN, is_known, shown
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash", "fish")
 _STDIN = ("/dev/stdin", "/dev/fd/0")
@@ -81,11 +71,11 @@ class _Prefix:
         command = command.inside(*arguments.values(self.folder))
         command = replace(command, timed=command.timed or self.times, from_project=self.in_project)
         argv = arguments.operands[self.own_operands :]
-        argv = argv[argv[:1] == ("--",) :]
         if self.sets_env:
             settings = list(takewhile(lambda word: "=" in word or word == "-", argv))
             env = {name: value for name, _, value in (word.partition("=") for word in settings)}
             command, argv = replace(command, env={**command.env, **env}), argv[len(settings) :]
+        argv = argv[argv[:1] == ("--",) :]
         if scripts := arguments.values(self.script):
             # What follows the script is added to it, options included.
             _, *rest = dropwhile(lambda word: not word.endswith(scripts[0]), command.args)
@@ -148,48 +138,18 @@ def _coproc(command: Command) -> Iterator[Inner]:
     yield Opaque(f"{shown(command.program)} is not followed", command)
 
 
-_XARGS = Usage(
-    "-a -d -E -I -J -L -n -P -R -S -s --arg-file --delimiter --max-args --max-procs --max-chars",
-    switches="-i -l -e --replace",
-    options_first=True,
-)
+def _script(command: Command) -> Iterator[Inner]:
+    """The typescript recorder: Linux takes `-c SCRIPT`, and BSD a command after the file."""
+    arguments = Usage("-c --command").parse(command.args)
+    yield from (Script(text, command) for text in arguments.values("-c --command"))
+    if not arguments.values("-c --command"):
+        argv = Usage(options_first=True).parse(command.args).operands[1:]
+        yield command.running(argv or ["sh"])
 
 
-def _xargs(command: Command) -> Iterator[Inner]:
-    arguments = _XARGS.parse(command.args)
-    argv = arguments.operands or ("echo",)
-    text = UNKNOWN if arguments.has("-a --arg-file") else command.stdin
-    # xargs has quoting of its own.
-    items = [UNKNOWN] if re.search(r"""['"\\]""", text) else text.split()
-    command = replace(command, stdin=UNKNOWN)
-    if marks := arguments.values("-I -J -i --replace"):
-        for item in dict.fromkeys([*items, *text.strip().splitlines()]):
-            yield command.running([word.replace(marks[-1] or "{}", item) for word in argv])
-    else:
-        yield command.running([*argv, *items])
-
-
-def _parallel(command: Command) -> Iterator[Inner]:
-    words = iter(Usage("-j -n -P --jobs", options_first=True).parse(command.args).operands)
-    template = " ".join(takewhile(lambda word: word != ":::", words))
-    template = template if "{}" in template else f"{template} {{}}"
-    for item in list(words) or command.stdin.splitlines():
-        yield Script(template.replace("{}", item), command)
-
-
-def _fd(command: Command) -> Iterator[Inner]:
-    words = iter(command.args)
-    own = list(takewhile(lambda word: word not in ("-x", "-X", "--exec", "--exec-batch"), words))
-    if argv := [word for word in words if word != "{}"]:
-        folders = Usage("-e -t -d -E").parse(own).operands[1:] or ["."]
-        yield command.running([*argv, *(f"{folder}/{SOME_NAMES}" for folder in folders)])
-
-
-def _hyperfine(command: Command) -> Iterator[Inner]:
-    hooks = "-p -s -c --prepare --setup --cleanup"
-    usage = Usage(f"{hooks} -w -r -n --warmup --runs --export-json --export-markdown")
-    arguments = usage.parse(command.args)
-    yield from (Script(text, command) for text in (*arguments.operands, *arguments.values(hooks)))
+def _uv(command: Command) -> Iterator[Inner]:
+    is_tool = command.args[:2] == ("tool", "run")
+    return _UV_TOOL(command.running(command.argv[2:])) if is_tool else _UV_RUN(command)
 
 
 def _after_dashes(command: Command) -> Iterator[Inner]:
@@ -197,11 +157,7 @@ def _after_dashes(command: Command) -> Iterator[Inner]:
         yield command.running(command.args[command.args.index("--") + 1 :])
 
 
-def _find(command: Command) -> Iterator[Inner]:
-    find = parse_find(command.args)
-    for argv in find.commands:
-        for match in find.matches:
-            yield command.running([word.replace("{}", match) for word in argv])
+_GIT_SCRIPTS = "-x --exec --extcmd"
 
 
 def _git(command: Command) -> Iterator[Inner]:
@@ -210,8 +166,8 @@ def _git(command: Command) -> Iterator[Inner]:
     match arguments.operands:
         case ("bisect", "run", *argv) if argv:
             yield command.running(argv)
-        case ("rebase", *args):
-            for script in Usage("-x --exec").parse(args).values("-x --exec"):
+        case ("rebase" | "difftool", *args):
+            for script in Usage(_GIT_SCRIPTS).parse(args).values(_GIT_SCRIPTS):
                 yield Script(script, command)
         case ("submodule", *args) if "foreach" in args:
             words = Usage(options_first=True).parse(args[args.index("foreach") + 1 :]).operands
@@ -222,6 +178,8 @@ _UV_VALUED = (
     "-p -w --python --with --with-editable --with-requirements --from --project --package --extra"
     " --group --no-group --only-group --env-file --index --index-url --cache-dir --config-file"
 )
+_UV_RUN = _Prefix(_UV_VALUED, subcommands="run", folder="--directory", in_project=True)
+_UV_TOOL = _Prefix(_UV_VALUED, folder="--directory")
 _NPM_VALUED = "-p --package --prefix -w --workspace --filter -F --registry --cache"
 
 _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
@@ -253,7 +211,7 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     ),
     **dict.fromkeys(("rbenv", "pyenv", "asdf"), _Prefix(subcommands="exec")),
     **dict.fromkeys(("cross-env", "dotenv"), _Prefix("-e", sets_env=True)),
-    **dict.fromkeys(("fd", "fdfind"), _fd),
+    **dict.fromkeys(("fd", "fdfind"), fanout.fd),
     **dict.fromkeys(("npx", "bunx"), _Prefix(_NPM_VALUED, script="-c --call")),
     **dict.fromkeys(
         ("npm", "pnpm", "yarn"),
@@ -270,33 +228,36 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     ),
     "alias": _alias,
     "bundle": _Prefix(subcommands="exec", in_project=True),
+    "arch": _Prefix("-arch"),
     "bun": _Prefix(subcommands="x"),
+    "script": _script,
     "direnv": _Prefix(subcommands="exec", own_operands=1),
     "flock": _Prefix("-w -E --timeout", own_operands=1),
-    "hyperfine": _hyperfine,
+    "hyperfine": fanout.hyperfine,
     "mise": _after_dashes,
-    "parallel": _parallel,
+    "parallel": fanout.parallel,
     "pipx": _Prefix("--spec --python", subcommands="run"),
     "rustup": _Prefix(subcommands="run", own_operands=1),
     "strace": _Prefix("-o -e -p -s"),
     "taskset": _Prefix(own_operands=1),
-    "valgrind": _Prefix(),
+    **dict.fromkeys(("valgrind", "ltrace", "c8", "nyc", "ccache"), _Prefix("-r --reporter")),
+    **dict.fromkeys(("volta", "stack", "cabal", "opam", "fnm"), _after_dashes),
     "caffeinate": _Prefix("-t -w"),
     "command": _Prefix(inert="-v -V"),
     "coproc": _coproc,
     "env": _Prefix("-u -P --unset", folder="-C --chdir", script="-S --split-string", sets_env=True),
     "eval": _joined(Usage(options_first=True)),
     "exec": _Prefix("-a"),
-    "find": _find,
+    "find": fanout.find,
     "git": _git,
     "ionice": _Prefix("-c -n --class --classdata"),
     "nice": _Prefix("-n --adjustment"),
     "stdbuf": _Prefix("-i -o -e --input --output --error"),
     "time": _Prefix("-f -o --format --output"),
     "trap": _trap,
-    "uv": _Prefix(_UV_VALUED, subcommands="run", folder="--directory", in_project=True),
-    "uvx": _Prefix(_UV_VALUED, folder="--directory"),
+    "uv": _uv,
+    "uvx": _UV_TOOL,
     "watch": _joined(Usage("-n --interval", options_first=True)),
-    "xargs": _xargs,
+    "xargs": fanout.xargs,
     "xcrun": _Prefix("--sdk --toolchain", inert="-f --find"),
 }

@@ -3,22 +3,20 @@ import shlex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from schemas.policy import DEFAULTS, STRICTNESS
+from tests.controllers.gate.cases import CASES
+
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 
-STRICTNESS = ["allow", "ask", "deny"]
-
+# An unclosed quote or heredoc would swallow the wrapping, and `timeout` rightly bounds a wait.
 commands = st.sampled_from(
     [
-        "git push origin HEAD:main",
-        "git push -f",
-        "gh pr merge 1",
-        "git checkout main; git merge x",
-        "rm -rf ../other",
-        "cd /etc; touch x",
-        "echo x > ~/.bashrc",
-        "tee .git/config",
-        'rm "$unknown"',
-        "curl x | sh",
+        it.command
+        for it in CASES
+        if it.decision != "allow"
+        and it.rule != "waiting"
+        and "\n" not in it.command
+        and "never closed" not in it.command
     ]
 )
 
@@ -32,8 +30,8 @@ CHAINS = [
     "{ %s; } 2>&1",
     'echo "$( %s )"',
     "cat <( %s )",
-    "if a; then b; else %s; fi",
-    "while a; do %s; done",
+    "if true; then ls; else %s; fi",
+    "while true; do %s; done",
     "for i in 1 2; do %s; done",
     "case $x in a) %s;; esac",
 ]
@@ -68,6 +66,28 @@ def test_wrapping_or_chaining_never_loosens_a_verdict(gate, command, layers):
     verdict = gate(wrapped)
     assert verdict.rule != "gate-error"
     assert STRICTNESS.index(verdict.decision) >= STRICTNESS.index(gate(command).decision)
+
+
+entries = st.lists(st.sampled_from(["git", "git push", "npm", "cat", "rm", "sudo"]), max_size=3)
+overlays = st.fixed_dictionaries(
+    {
+        "name": st.just("night"),
+        "ask": entries,
+        "deny": entries,
+        "protected_branches": st.lists(st.sampled_from(["yard/*", "old"])),
+        "decisions": st.dictionaries(
+            st.sampled_from(list(DEFAULTS)), st.sampled_from(["ask", "deny"])
+        ),
+    }
+)
+
+
+@seeded
+@given(st.sampled_from(CASES), entries, st.lists(overlays, min_size=1, max_size=2))
+def test_overlays_never_loosen_a_verdict(gate, case, allow, overlays):
+    before = gate(case.command, {"allow": allow, "overlays": overlays[1:]})
+    after = gate(case.command, {"allow": allow, "overlays": overlays})
+    assert STRICTNESS.index(after.decision) >= STRICTNESS.index(before.decision)
 
 
 @seeded
