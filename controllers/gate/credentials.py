@@ -38,7 +38,8 @@ _SECRET_PATH = re.compile(
     r"""
       ^(/private)?/etc/(g?shadow|master\.passwd|sudoers|ssh/ssh_host_|ssl/private|krb5\.keytab)
     | ^/proc/.+/(environ|mem)$ | ^(/var)?/run/secrets | ^/library/keychains
-    | /\.(ssh|aws|gnupg)(/|$) | /\.kube/config$ | /\.docker/config\.json$
+    | /\.(ssh|aws|gnupg)(/|$) | /\.?secrets/[^/]*\.(json|ya?ml|txt)$
+    | /\.kube/config$ | /\.docker/config\.json$
     """,
     re.VERBOSE,
 )

@@ -21,7 +21,7 @@ _OPEN_MODE = re.compile(
 )
 _SED_TAIL = 200  # Bounds the search; the commands looked for end a script.
 _SED_RUNS = re.compile(r"(^|[;\n])\s*[\d$]*e(\s|$)|^s(.).*\3.*\3[gip]*e[gip]*$")
-_SED_WRITES = re.compile(r"(?:^|[;/\d$])[gp]*\s*w\s+(\S+)$")
+_SED_OPENS = re.compile(r"(?:^|;)\s*(?:[\d,$]*|/[^/]*/|s/[^/]*/[^/]*/[gpi]*)\s*([rw])\s+(\S+)$")
 _REMOTE = re.compile(r"[^/]*:")
 
 
@@ -166,7 +166,8 @@ def _sed(command: Command) -> Iterator[Action]:
     yield from _SED(command)
     arguments = Usage(_SED.scripts, switches="-i").parse(command.args)
     for script in arguments.values("-e --expression") or arguments.operands[:1]:
-        yield from writes(command, _SED_WRITES.findall(script[-_SED_TAIL:]))
+        for verb, path in _SED_OPENS.findall(script[-_SED_TAIL:]):
+            yield from (reads if verb == "r" else writes)(command, [path])
         if _SED_RUNS.search(script[-_SED_TAIL:]):
             yield unclear("sed's `e` runs its text as a command")
 
@@ -207,6 +208,12 @@ def _unzip(command: Command) -> list[Action]:
     return (
         [] if arguments.has("-l -t -p -v -Z") else _fills(command, arguments.values("-d") or ["."])
     )
+
+
+def _zip(command: Command) -> list[Action]:
+    arguments = Usage("-x").parse(command.args)
+    moved = arguments.operands[1:] if arguments.has("-m --move") else ()
+    return writes(command, arguments.operands[:1]) + _removes(command, moved)
 
 
 def _patch(command: Command) -> list[Action]:
@@ -258,7 +265,8 @@ FILE_PROGRAMS: dict[str, Callable[[Command], Iterable[Action]]] = {
     ),
     **dict.fromkeys(("dos2unix", "unix2dos"), _Writer()),
     **dict.fromkeys(("awk", "gawk", "yq"), _Editor("-f --from-file", "-F -v", "-i --inplace")),
+    **dict.fromkeys(("7z", "7za", "7zz"), _Writer(operands=(0, 0), files="-o")),
     "sd": _Writer(operands=(2, None)),
     "unzip": _unzip,
-    "zip": _Writer(operands=(0, 1)),
+    "zip": _zip,
 }

@@ -69,6 +69,8 @@ def git_actions(command: Command, checkouts: Checkouts) -> Iterator[Action]:
     command = command.inside(*arguments.values("-C"))
     settings = git_config.passing_settings(arguments, command.env)
     yield from (configures_git(key) for key, value in settings if git_config.is_risky(key, value))
+    if arguments.has("--exec-path"):
+        yield configures_git("--exec-path")
     if not is_known(subcommand):
         yield unclear("git's subcommand is not known yet")
         return
@@ -223,6 +225,8 @@ def _symbolic_ref(call: _Call) -> Iterator[Action]:
     match Usage("-m").parse(call.args).operands:
         case ("HEAD", target):
             call.checkout.switch(target)
+        case ("HEAD",) if Usage().parse(call.args).has("-d --delete"):
+            yield configures_git("HEAD")
         case (name, target):  # From now on, moving the one moves the other.
             yield from call.moves(name, target)
 
@@ -271,8 +275,10 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterable[Action]]] = {
     **dict.fromkeys(("push", "send-pack"), _push),
     **dict.fromkeys(("commit", "cherry-pick", "revert", "am"), _commit),
     **dict.fromkeys(("diff", "log", "show"), _writing("--output")),
+    "apply": _writing("--directory"),
     "archive": _writing("-o --output"),
     "branch": _branch,
+    "bundle": lambda call: call.writes(*call.args[1:2] if "create" in call.args else ()),
     "checkout": lambda call: [*_switch(call, takes_paths=True), *_restore(call)],
     "clone": lambda call: _init(call, sources=1),
     "config": lambda call: git_config.config_actions(call.command, call.args),

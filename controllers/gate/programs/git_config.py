@@ -9,7 +9,7 @@ from controllers.gate.options import Arguments, Usage
 from controllers.gate.text import UNKNOWN, folded, is_known
 
 _NAMES_A_VIEWER = re.compile(r"core\.(pager|editor)|sequence\.editor|pager\..*")
-_HARMLESS_VIEWERS = frozenset({"", ":", "true", "false", "cat", "less"})
+_HARMLESS_VIEWERS = frozenset({"", ":", "true", "false", "cat", "less", "more", "/bin/true"})
 _RISKY_KEY = re.compile(
     r"""
       (alias|credential|filter|hook|include|includeif|protocol|url|difftool|mergetool) (\..*)?
@@ -22,6 +22,8 @@ _RISKY_KEY = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _KEY_BY_VARIABLE = {
+    **dict.fromkeys(("GIT_PAGER", "PAGER"), "core.pager"),
+    **dict.fromkeys(("GIT_EDITOR", "EDITOR"), "core.editor"),
     "GIT_SSH": "core.sshCommand",
     "GIT_SSH_COMMAND": "core.sshCommand",
     "GIT_ASKPASS": "core.askPass",

@@ -43,6 +43,12 @@ def _printenv(command: Command) -> Iterator[Action]:
         yield does("credential", command)
 
 
+def _view(command: Command) -> Iterator[Action]:
+    """To other programs, this word is as likely to name a package or a test as a file."""
+    if any(word.rpartition("/")[2] == "credentials" for word in command.args):
+        yield does("credential", command)
+
+
 def _mounts(command: Command) -> Iterator[Action]:
     """A container writes what is mounted into it, beyond the reach of any sandbox."""
     if not {"run", "create"}.intersection(command.args):
@@ -63,6 +69,7 @@ HOST_PROGRAMS = {
     **dict.fromkeys(("echo", "printf"), _print),
     **dict.fromkeys(("docker", "podman", "nerdctl"), _mounts),
     **dict.fromkeys(("yard", "yard_launcher", "yard-reconciler", "reconciler"), _yard),
+    **dict.fromkeys(("cat", "head", "tail", "less", "more", "strings"), _view),
     "kill": _kill,
     "printenv": _printenv,
     "sleep": _sleep,

@@ -25,13 +25,14 @@ _WRITES = re.compile(
 )
 _OPENS = re.compile(r"\bf?open(?:Sync)?\b")
 _WRITING_MODE = re.compile(r"[wax][bt+]*|r[bt]?\+b?|>>?.*")
-_READS = re.compile(r"open|read|load|file_get|getline|copy|slurp|source", re.IGNORECASE)
+_READS = re.compile(r"open|read|load|file_get|getline|copy|slurp|dotenv|source", re.IGNORECASE)
 _HANDLES_TEXT = re.compile(r"(?<!\bos)\.(?:replace|replaceAll|sub|split|(?:starts|ends)[wW]ith)\b")
 _UNFOLLOWED = re.compile(
     r"""(?<![\w.])(?:eval|exec|Function)\s*\((?!\s*§) | \beval\s*[(§$] | \b(?:qx|%x)[({/\[]
     | \b(?:os|process|Process)\.(?:kill|killpg|fork|setuid|chown)\b | \bpty\.spawn | \bdup2\b
     | \b(?:requests|httpx|axios)\.(?:post|put|patch|delete)\b | \bsmtplib\b | \bftplib\b
-    | \.connect\(\( | \bTCPSocket\b | \bfsockopen\b | \bsockaddr_in\b | \bgetattr\(\s*(?:os|shutil|__)
+    | \.connect\(\( | \bTCPSocket\b | \bfsockopen\b | \bsockaddr_in\b
+    | \bgetattr\(\s*(?:os|shutil|__)
     | \bfrom\s+(?:os|subprocess)\s+import\s+[\w, ]{0,80}?(?:remove|run|call|check_\w+|\*)
     | \bimport\s+(?:os|subprocess)\s+as\b | __import__\(§\d+\)\.(?:remove|run|call)""",
     re.VERBOSE,

@@ -76,13 +76,24 @@ def listed_actions(command: Command, entry: Program) -> Iterator[Action]:
     patterns = [(kind, _pattern(text)) for kind, texts in entry.kinds.items() for text in texts]
     if operands[:1] == [UNKNOWN] and any(it.has_operands for _, it in patterns):
         yield unclear(f"{command.program}'s subcommand is not known yet")
-    matched = [
-        (it.length, k) for k, it in patterns if it.matches(operands, arguments, command.args)
-    ]
-    longest = max((length for length, _ in matched), default=0)
-    kinds: list[Kind] = [kind for length, kind in matched if length == longest]
-    for kind in kinds or [entry.otherwise]:
+    kinds = _kinds(patterns, operands, arguments, command.args) or [entry.otherwise]
+    # An option that the table does not list may have a value, which would hide the subcommand.
+    if entry.otherwise == "develop" and len(operands) > 1 and command.args[0].startswith("-"):
+        kinds += _kinds(patterns, operands[1:], arguments, command.args)
+    for kind in kinds:
         yield does("develop" if kind == "waiting" and command.timed else kind, command)
+
+
+def _kinds(
+    patterns: Sequence[tuple[Kind, _Pattern]],
+    operands: Sequence[str],
+    arguments: Arguments,
+    args: Sequence[str],
+) -> list[Kind]:
+    """Those of the longest patterns that match."""
+    matched = [(it.length, kind) for kind, it in patterns if it.matches(operands, arguments, args)]
+    longest = max((length for length, _ in matched), default=0)
+    return [kind for length, kind in matched if length == longest]
 
 
 def _only_asks_about_it(command: Command, entry: Program, arguments: Arguments) -> bool:
@@ -91,6 +102,8 @@ def _only_asks_about_it(command: Command, entry: Program, arguments: Arguments) 
             return True
         case ():
             return command.program == "git"  # Its own options have been set aside.
+        case (_, "-h") if command.program == "git":
+            return True
         case ("-h" | "-v" | "-V" | "-help" | "-version",):
             return bool(entry.kinds)  # For `shutdown` and its like, `-h` is not help.
     return command.args[-1] == "--help" and arguments.options == (("--help", ""),)

@@ -57,7 +57,8 @@ def _curl(command: Command) -> Iterator[Action]:
     arguments = _CURL.parse(command.args)
     urls = [*arguments.operands, *arguments.values("--url")]
     data, inputs = arguments.values(_CURL_DATA), arguments.values(_CURL_INPUTS)
-    yield from reads(command, [*inputs, *(it for it in data if "@" in it or "=<" in it)])
+    texts = [*data, *arguments.values("-H --header")]
+    yield from reads(command, [*inputs, *(it for it in texts if "@" in it or "=<" in it)])
     has_body = bool(inputs or (data and not arguments.has("-G --get")))
     yield from _request(command, urls, has_body or _changes(arguments.values("-X --request")))
     if arguments.has("--unix-socket"):

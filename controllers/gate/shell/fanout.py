@@ -8,7 +8,7 @@ from itertools import takewhile
 from controllers.gate.command import Command, Inner, Script
 from controllers.gate.find import parse_find
 from controllers.gate.options import Usage
-from controllers.gate.text import SOME_NAMES, UNKNOWN
+from controllers.gate.text import HIDDEN_NAMES, SOME_NAMES, UNKNOWN
 
 _XARGS = Usage(
     "-a -d -E -I -J -L -n -P -R -S -s --arg-file --delimiter --max-args --max-procs --max-chars",
@@ -43,8 +43,10 @@ def fd(command: Command) -> Iterator[Inner]:
     words = iter(command.args)
     own = list(takewhile(lambda word: word not in ("-x", "-X", "--exec", "--exec-batch"), words))
     if argv := [word for word in words if word != "{}"]:
-        folders = Usage("-e -t -d -E").parse(own).operands[1:] or ["."]
-        yield command.running([*argv, *(f"{folder}/{SOME_NAMES}" for folder in folders)])
+        arguments = Usage("-e -t -d -E").parse(own)
+        names = HIDDEN_NAMES if arguments.has("-H -u --hidden --unrestricted") else SOME_NAMES
+        folders = arguments.operands[1:] or ["."]
+        yield command.running([*argv, *(f"{folder}/{names}" for folder in folders)])
 
 
 def hyperfine(command: Command) -> Iterator[Inner]:

@@ -177,6 +177,7 @@ def _git(command: Command) -> Iterator[Inner]:
 _UV_VALUED = (
     "-p -w --python --with --with-editable --with-requirements --from --project --package --extra"
     " --group --no-group --only-group --env-file --index --index-url --cache-dir --config-file"
+    " --color --default-index --extra-index-url --no-extra --resolution --link-mode"
 )
 _UV_RUN = _Prefix(_UV_VALUED, subcommands="run", folder="--directory", in_project=True)
 _UV_TOOL = _Prefix(_UV_VALUED, folder="--directory")
@@ -215,7 +216,7 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     **dict.fromkeys(("npx", "bunx"), _Prefix(_NPM_VALUED, script="-c --call")),
     **dict.fromkeys(
         ("npm", "pnpm", "yarn"),
-        _Prefix(_NPM_VALUED, subcommands="exec x dlx", folder="-C --dir --cwd", script="--call"),
+        _Prefix(_NPM_VALUED, subcommands="exec x dlx", folder="-C --dir --cwd", script="-c --call"),
     ),
     **dict.fromkeys(
         ("sudo", "doas"),
@@ -231,6 +232,8 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     "arch": _Prefix("-arch"),
     "bun": _Prefix(subcommands="x"),
     "script": _script,
+    "coverage": _Prefix("--source --include --omit --rcfile", subcommands="run", in_project=True),
+    "nodemon": _Prefix("-w -e --watch --ext", script="-x --exec", in_project=True),
     "direnv": _Prefix(subcommands="exec", own_operands=1),
     "flock": _Prefix("-w -E --timeout", own_operands=1),
     "hyperfine": fanout.hyperfine,
