@@ -69,6 +69,8 @@ def git_actions(command: Command, checkouts: Checkouts) -> Iterator[Action]:
     command = command.inside(*arguments.values("-C"))
     settings = git_config.passing_settings(arguments, command.env)
     yield from (configures_git(key) for key, value in settings if git_config.is_risky(key, value))
+    if arguments.has("--exec-path"):
+        yield configures_git("--exec-path")
     if not is_known(subcommand):
         yield unclear("git's subcommand is not known yet")
         return
@@ -78,7 +80,7 @@ def git_actions(command: Command, checkouts: Checkouts) -> Iterator[Action]:
     trees = [command.env.get("GIT_WORK_TREE"), *arguments.values("--work-tree")]
     folders = repositories or [command.cwd]
     call = _Call(command, args, settings, checkouts, checkouts.at(folders[-1]))
-    if subcommand in _SHOWS_CONTENTS:
+    if subcommand in _SHOWS_CONTENTS or (subcommand == "log" and "-p" in args):
         operands = _SHOWING.parse(args).operands
         yield from reads(command, operands[subcommand == "grep" :])
     if subcommand in _SUBCOMMANDS:
@@ -128,6 +130,10 @@ def _restore(call: _Call) -> Iterator[Action]:
         path = collapsed(call.command.path(word.removesuffix(SOME_NAMES).rstrip("*")))
         if word in (".", ":/", ":/*", ":(top)") or is_within(call.checkouts.workspace, path):
             yield does("git-discard", call.command)
+
+
+def _edits(call: _Call) -> list[Action]:
+    return call.writes(*filter(is_known, Usage().parse(call.args).operands))
 
 
 def _subtree(call: _Call) -> Iterator[Action]:
@@ -219,6 +225,8 @@ def _symbolic_ref(call: _Call) -> Iterator[Action]:
     match Usage("-m").parse(call.args).operands:
         case ("HEAD", target):
             call.checkout.switch(target)
+        case ("HEAD",) if Usage().parse(call.args).has("-d --delete"):
+            yield configures_git("HEAD")
         case (name, target):  # From now on, moving the one moves the other.
             yield from call.moves(name, target)
 
@@ -267,8 +275,10 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterable[Action]]] = {
     **dict.fromkeys(("push", "send-pack"), _push),
     **dict.fromkeys(("commit", "cherry-pick", "revert", "am"), _commit),
     **dict.fromkeys(("diff", "log", "show"), _writing("--output")),
+    "apply": _writing("--directory"),
     "archive": _writing("-o --output"),
     "branch": _branch,
+    "bundle": lambda call: call.writes(*call.args[1:2] if "create" in call.args else ()),
     "checkout": lambda call: [*_switch(call, takes_paths=True), *_restore(call)],
     "clone": lambda call: _init(call, sources=1),
     "config": lambda call: git_config.config_actions(call.command, call.args),
@@ -283,7 +293,8 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterable[Action]]] = {
     "remote": _remote,
     "reset": _reset,
     "restore": _restore,
-    "rm": lambda call: [] if "--cached" in call.args else _restore(call),
+    "rm": lambda call: [] if "--cached" in call.args else [*_restore(call), *_edits(call)],
+    "mv": _edits,
     "subtree": _subtree,
     "switch": _switch,
     "symbolic-ref": _symbolic_ref,

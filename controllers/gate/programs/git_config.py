@@ -1,4 +1,4 @@
-"""git's settings, and which of them run programs or redirect pushes."""
+"""git's settings, and which of them run programs, redirect pushes or drop commits."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,18 +9,21 @@ from controllers.gate.options import Arguments, Usage
 from controllers.gate.text import UNKNOWN, folded, is_known
 
 _NAMES_A_VIEWER = re.compile(r"core\.(pager|editor)|sequence\.editor|pager\..*")
-_HARMLESS_VIEWERS = frozenset({"", ":", "true", "false", "cat", "less"})
+_HARMLESS_VIEWERS = frozenset({"", ":", "true", "false", "cat", "less", "more", "/bin/true"})
 _RISKY_KEY = re.compile(
     r"""
       (alias|credential|filter|hook|include|includeif|protocol|url|difftool|mergetool) (\..*)?
     | core (\.(hookspath|fsmonitor|sshcommand|gitproxy|askpass|worktree|bare))?
     | remote\..*(?<!\.prune)(?<!\.tagopt) | push\.default | branch\..*\.(remote|pushremote|merge)
+    | gc\..*expire.* | clean\.requireforce | receive\..*
     | init\.templatedir | diff\.external | interactive\.difffilter | submodule\..*\.update
     | .*\.(\w*command|\w*cmd|textconv|driver|program|helper|\w*hook)
     """,
     re.VERBOSE | re.DOTALL,
 )
 _KEY_BY_VARIABLE = {
+    **dict.fromkeys(("GIT_PAGER", "PAGER"), "core.pager"),
+    **dict.fromkeys(("GIT_EDITOR", "EDITOR"), "core.editor"),
     "GIT_SSH": "core.sshCommand",
     "GIT_SSH_COMMAND": "core.sshCommand",
     "GIT_ASKPASS": "core.askPass",

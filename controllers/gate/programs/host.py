@@ -10,7 +10,7 @@ from controllers.gate.text import SECRET, is_secret_name
 
 MAX_SLEEP_SECONDS = 60
 _MAX_SLEEP_BY_LOOP = {None: MAX_SLEEP_SECONDS, "for": 5, "while": -1}
-_DURATION = re.compile(r"(\d*\.?\d+)([smhd]?)")
+_DURATION = re.compile(r"(\d++(?:\.\d*+)?|\.\d++)([smhd]?)")
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _YARD_REFERENCE = ("--version", "--help", "-h", "explain", "schema", "validate")
 
@@ -43,6 +43,12 @@ def _printenv(command: Command) -> Iterator[Action]:
         yield does("credential", command)
 
 
+def _view(command: Command) -> Iterator[Action]:
+    """To other programs, this word is as likely to name a package or a test as a file."""
+    if any(word.rpartition("/")[2] == "credentials" for word in command.args):
+        yield does("credential", command)
+
+
 def _mounts(command: Command) -> Iterator[Action]:
     """A container writes what is mounted into it, beyond the reach of any sandbox."""
     if not {"run", "create"}.intersection(command.args):
@@ -63,6 +69,7 @@ HOST_PROGRAMS = {
     **dict.fromkeys(("echo", "printf"), _print),
     **dict.fromkeys(("docker", "podman", "nerdctl"), _mounts),
     **dict.fromkeys(("yard", "yard_launcher", "yard-reconciler", "reconciler"), _yard),
+    **dict.fromkeys(("cat", "head", "tail", "less", "more", "strings"), _view),
     "kill": _kill,
     "printenv": _printenv,
     "sleep": _sleep,
