@@ -59,6 +59,8 @@ class WorkSpec(Model):
     """Only this Seat may take it, whatever its role."""
     stage: Stage = "implement"
     """Picks the role of the seat that takes it."""
+    size: Literal["small", "medium", "large", "unknown"] = "medium"
+    """How big you expect the change to be. The agent is told."""
     priority: Annotated[int, Field(ge=-1000, le=1000)] = 0
     """Higher goes first; among equals, the older."""
     attempts: Annotated[int, Field(ge=1, le=100)] = 3

@@ -5,9 +5,10 @@ Only the operator's API may import this, so nothing that a seat can reach approv
 
 from schemas.errors import refusal
 from schemas.records import Change, Decision, Grant
+from schemas.repo import Repo
 from schemas.source import Source
 from schemas.work import Work
-from state import audit, grants, jobs, objects, refreshes, requests, sources, work
+from state import audit, changes, grants, jobs, objects, refreshes, requests, sources, work
 from state.matrix import Command
 from state.records import Txn
 from state.seal import Seal
@@ -69,11 +70,11 @@ def _tell_agent(txn: Txn, item: Work, decision: Decision, approved: bool, person
 
 
 def _let_land(txn: Txn, item: Work, person: str) -> None:
-    change = txn.get(Change, item.name)
-    assert change
-    refreshes.request(txn, change.repo)
-    txn.put(item := work.in_line(item, txn.now))
+    change, repo = txn.get(Change, item.name), txn.get(Repo, item.spec.repo)
+    assert change and repo
+    refreshes.request(txn, repo.name)
     if item.status.reason == work.TESTS_CHANGED:
         message = f"passes with its own changes to the tests, which {person} approved"
         item = item.with_condition("Verified", True, "Approved", message, txn.now)
-        work.move(txn, item, Command.BLOCK, reason=work.LANDING, actor=person)
+        item = work.move(txn, item, Command.BLOCK, reason=work.LANDING, actor=person)
+    changes.put_in_line(txn, repo, change, item)

@@ -92,10 +92,6 @@ def progress(work: Work, reason: str, message: str, now: float) -> Work:
     return work.with_report(Report("Reconciling", reason, message), now)
 
 
-def in_line(work: Work, now: float) -> Work:
-    return work.with_condition("Landed", False, "InLine", "waiting for its turn to be built", now)
-
-
 def _health(work: Work) -> Health:
     if work.status.state == State.DONE:
         return "Ready"

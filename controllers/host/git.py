@@ -1,6 +1,7 @@
 """The real git, run as yard."""
 
 import os
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -59,12 +60,12 @@ class Git:
         return replace(self, env={**self.env, **env})
 
     def attempt(self, *args: str, stdin: str = "", timeout: float = LOCAL_TIMEOUT_SECONDS) -> Exit:
-        command = self.command(*_PROGRAM, *args)
-        env = {**command.env, **IDENTITY, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **self.env}
-        done = spawn.run(replace(command, env=env), timeout, stdin=stdin, on_start=self.on_start)
-        if done.timed_out:
-            raise GitError(f"git {_verb(args)} did not finish within {timeout:g} s")
-        return done
+        return self._run((*_PROGRAM, *args), _verb(args), stdin, timeout)
+
+    def script(self, text: str, *args: str, stdin: str = "") -> Exit:
+        """Several commands in one process. In `text`, `git` has yard's settings."""
+        text = f'git() {{ command {shlex.join(_PROGRAM)} "$@"; }}\n{text}'
+        return self._run(("sh", "-ec", text, "sh", *args), "script", stdin, LOCAL_TIMEOUT_SECONDS)
 
     def __call__(self, *args: str, stdin: str = "", timeout: float = LOCAL_TIMEOUT_SECONDS) -> str:
         done = self.attempt(*args, stdin=stdin, timeout=timeout)
@@ -75,6 +76,14 @@ class Git:
     def fields(self, *args: str) -> list[str]:
         """For commands run with -z."""
         return self(*args).split("\0")[:-1]
+
+    def _run(self, argv: tuple[str, ...], verb: str, stdin: str, timeout: float) -> Exit:
+        command = self.command(*argv)
+        env = {**command.env, **IDENTITY, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **self.env}
+        done = spawn.run(replace(command, env=env), timeout, stdin=stdin, on_start=self.on_start)
+        if done.timed_out:
+            raise GitError(f"git {verb} did not finish within {timeout:g} s")
+        return done
 
     def version(self) -> tuple[int, ...]:
         return tuple(int(part) for part in self("version").split()[2].split(".")[:2])

@@ -7,7 +7,7 @@ from schemas.errors import Refusal
 from schemas.records import Change, Decision, Refresh
 from schemas.repo import Repo
 from schemas.work import Work
-from state import audit, changes, outbox, work
+from state import changes, outbox, work
 from state.records import Txn
 
 # An ejection means that the base moved, which is no fault of the author's, so it costs no attempt.
@@ -120,26 +120,8 @@ def _current(txn: Txn, change: Change) -> Work | None:
 
 
 def _ask_or_withdraw(txn: Txn, change: Change, repo: Repo) -> None:
-    if not (item := _current(txn, change)):
-        return
-    if not changes.needs_person(txn, repo, change):
-        txn.delete(Decision, item.ref)
-        txn.put(work.in_line(item, txn.now))
-        return
-    question = f"Land {change.head[:10]} on {repo.status.branch} of {repo.name}?"
-    txn.put(
-        Decision(
-            subject=item.ref,
-            id=change.head,
-            what=change.head,
-            kind="land",
-            question=question,
-            asked_at=txn.now,
-        )
-    )
-    advice = f"run `yard approve {item.ref}`"
-    txn.put(item.with_condition("Landed", False, "AwaitingApproval", advice, txn.now))
-    audit.record(txn, "yard", "decision.asked", item.ref, "\n".join((question, *change.concerns)))
+    if item := _current(txn, change):
+        changes.put_in_line(txn, repo, change, item)
 
 
 def _settle(txn: Txn, change: Change, repo: Repo, landed: bool) -> None:

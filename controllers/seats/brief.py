@@ -31,7 +31,8 @@ def message(turn: Turn, work: Work) -> str:
     """Each message but a reminder repeats the task, since the conversation may be a new one."""
     if turn.note == "reminder" and not work.status.answers:
         return f"Your last message had no RESULT line. Finish the task if you have not. {_CONTRACT}"
-    parts = [f"Task {work.name}, on branch {work.branch}:", work.spec.prompt.strip()]
+    about = f"stage {work.spec.stage}, size {work.spec.size}"
+    parts = [f"Task {work.name} ({about}), on branch {work.branch}:", work.spec.prompt.strip()]
     if turn.note == "resume":
         parts.append("Your turn was cut short. Your files are as you left them; carry on.")
     elif work.status.head:

@@ -24,6 +24,9 @@ _NEVER_COMMITTED = (
     *("__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "*.egg-info/"),
     *("node_modules/", ".DS_Store"),
 )
+# The usual case in one sandbox rather than three, since an idle seat's next prompt waits for it.
+_SWITCH = """dirty=$(git status --porcelain --untracked-files=normal); [ -z "$dirty" ]
+git checkout --quiet -B "$1" "$2" </dev/null; git update-ref --stdin"""
 _NO_PUSH = "yard-lands-your-work-for-you://"
 
 
@@ -94,10 +97,15 @@ class Clone:
             start, catch_up = head, ["merge", "--quiet", "--ff", "-m", f"Merge {branch}", tip]
         else:
             start, catch_up = head or tip, []
-        self._tidy()
-        self.git("checkout", "--quiet", "--force", "-B", work.branch, start)
         refs = (f"refs/heads/{branch}", f"refs/remotes/origin/{branch}")
-        self.git("update-ref", "--stdin", stdin="".join(f"update {ref} {tip}\n" for ref in refs))
+        updates = "".join(f"update {ref} {tip}\n" for ref in refs)
+        if (
+            any(self.cell.cwd.glob(".git/rebase-*"))
+            or self.git.script(_SWITCH, work.branch, start, stdin=updates).code
+        ):
+            self._tidy()
+            self.git("checkout", "--quiet", "--force", "-B", work.branch, start)
+            self.git("update-ref", "--stdin", stdin=updates)
         if not catch_up or not (done := self.git.attempt(*catch_up)).code:
             return ()
         if conflicts := self.git.fields("diff", "-z", "--name-only", "--diff-filter=U"):

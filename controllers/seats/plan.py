@@ -78,6 +78,7 @@ class Seen:
     claim: Lease | None = None
     on_offer: bool = True
     """The turn's item is still one that this seat may claim."""
+    tip: str | None = None
     fetching: bool = False
     work_waiting: bool = False
 
@@ -165,10 +166,12 @@ def _prompt(seen: Seen, turn: Turn, now: float) -> Step:
         if due and seen.activity == "idle":
             return _do(Verb.PRESS_ENTER, "Prompting")
         return Step(Verb.WAIT, Report("Ready", "Working", turn.work), ENTER_AGAIN_SECONDS / 2)
-    if seen.clone_ready and not turn.base:
+    if seen.clone_ready and turn.fence is None:
+        # The clone is made ready while the remote is asked, and again only if it has moved.
+        if turn.base != seen.tip:
+            return _do(Verb.CHECK_OUT, "CheckingOut")
         if seen.fetching and 0 <= waited < FRESH_BASE_SECONDS:
             return Step(Verb.WAIT, Report("Ready", "Idle"), FRESH_BASE_SECONDS - waited)
-        return _do(Verb.CHECK_OUT, "CheckingOut")
     if step := _get_ready(seen, now):
         return step
     if not seen.converses:

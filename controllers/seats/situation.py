@@ -83,7 +83,7 @@ def observe(context: Context, name: str, holder: Holder) -> Situation | None:
         workable = [n for n, trouble in troubles.items() if not (trouble and trouble.wait_seconds)]
         repo = db.get(Repo, turn.repo) if turn else _to_sit_in(repos, workable, launch)
         item = db.get(Work, turn.work) if turn else None
-        refresh = db.get(Refresh, turn.repo) if turn and not turn.base else None
+        refresh = db.get(Refresh, turn.repo) if turn and turn.fence is None else None
         seen = Seen(
             converses=DRIVERS[seat.spec.agent].converses,
             launch=launch,
@@ -94,6 +94,7 @@ def observe(context: Context, name: str, holder: Holder) -> Situation | None:
             turn=turn,
             claim=turns.claim(db, turn, now) if turn else None,
             on_offer=bool(turn and item and _on_offer(seat, turn, item)),
+            tip=repo.tip if repo else None,
             fetching=bool(refresh and repo and not repo.status.backoff),
             work_waiting=not turn and queue.next_for(db, seat, workable) is not None,
         )

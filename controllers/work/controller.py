@@ -16,7 +16,7 @@ from controllers.work.verdict import (
 from schemas.records import Change, Job, Lease
 from schemas.repo import Repo
 from schemas.work import State, Work
-from state import audit, objects, queue, refreshes, work
+from state import audit, changes, objects, queue, refreshes, work
 from state.matrix import Command
 from state.records import Txn
 
@@ -67,7 +67,7 @@ class WorkItems(KindController[Work]):
                 own_specs = governing.concerns(db, mirror, repo, verdict.base, change.head)
             verdict = replace(verdict, concerns=(*verdict.concerns, *own_specs))
         if verdict:
-            self.store.write(_record, change, verdict)
+            self.store.write(_record, repo, change, verdict)
 
     def _await(self, item: Work, job: Job | None) -> None:
         """Say what the item waits for, and free the slot of a check that nobody waits for."""
@@ -117,7 +117,7 @@ def _cancel(txn: Txn, seen: Work, change: Change | None) -> None:
         work.move(txn, seen, Command.CANCEL, reason="Deleted")
 
 
-def _record(txn: Txn, change: Change, verdict: Verdict) -> None:
+def _record(txn: Txn, repo: Repo, change: Change, verdict: Verdict) -> None:
     item = txn.get(Work, change.work)
     if not item or txn.get(Change, change.key) != change:
         return
@@ -134,7 +134,7 @@ def _record(txn: Txn, change: Change, verdict: Verdict) -> None:
             item = item.with_condition("Landed", False, "NoChange", message, txn.now)
             work.complete(txn, item, "NoChange", message)
         case Admitted(base, concerns, isolation, failure):
-            txn.put(change.but(base=base, concerns=concerns))
+            txn.put(change := change.but(base=base, concerns=concerns))
             refreshes.request(txn, change.repo)
             reason = work.TESTS_CHANGED if failure else "ChecksPassed"
             item = item.with_condition("Verified", not failure, reason, change.head, txn.now)
@@ -146,4 +146,5 @@ def _record(txn: Txn, change: Change, verdict: Verdict) -> None:
                 item.ref,
                 f"{reason} at {change.head}, isolation {isolation}",
             )
-            work.move(txn, item, Command.BLOCK, reason=reason if failure else work.LANDING)
+            item = work.move(txn, item, Command.BLOCK, reason=reason if failure else work.LANDING)
+            changes.put_in_line(txn, repo, change, item)

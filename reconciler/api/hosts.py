@@ -1,5 +1,6 @@
 """The methods that reach past the store, to holders and logins."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -46,10 +47,13 @@ def recheck(context: Context, request: Named) -> Nothing:
 
 def stop_seats(context: Context, request: Nothing) -> Nothing:
     """For when the daemon is down; a running one would only start them again."""
+    if context.home.endpoint.exists():
+        raise refusal("the daemon is running", "run `yard down --seats`")
     context.jobs.recover()
     seats = Seats(context)
     with ThreadPoolExecutor(32) as pool:
         list(pool.map(seats.shut_down, seats.keys()))
+    shutil.rmtree(context.home.sockets, ignore_errors=True)
     return {}
 
 

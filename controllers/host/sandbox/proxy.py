@@ -4,15 +4,12 @@ It runs outside the sandbox for as long as the sandbox lives. Standard library o
 """
 
 import json
-import os
 import re
 import select
-import signal
 import socket
-import sys
 import threading
-from contextlib import closing, suppress
-from typing import NamedTuple, NoReturn
+from contextlib import suppress
+from typing import NamedTuple
 
 from controllers.host import frames
 
@@ -35,19 +32,17 @@ class Refused(Exception):
     pass
 
 
-def serve(door: int, sandbox: int, orders: bytes) -> NoReturn:
-    try:
-        # It must hold neither the terminal nor a check's output open, nor die of a Ctrl-C there.
-        for descriptor in (0, 1, 2):
-            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        os.chdir("/")
-        ended = _watch(sandbox)
-        Proxy(Orders(**json.loads(orders))).run(
-            _listeners(socket.socket(fileno=door), ended), ended
-        )
-    finally:
-        os._exit(0)
+def serve(listeners: list[int], ended: int, orders: bytes) -> None:
+    """Until `ended` is readable. The first listener is the proxy's; each other is a port of the
+    host's loopback.
+    """
+    sockets = {descriptor: socket.socket(fileno=descriptor) for descriptor in listeners}
+    proxy = Proxy(Orders(**json.loads(orders)))
+    while ended not in (ready := select.select([ended, *listeners], [], [])[0]):
+        for descriptor in ready:
+            with suppress(OSError):
+                port = 0 if descriptor == listeners[0] else sockets[descriptor].getsockname()[1]
+                proxy.take(sockets[descriptor].accept()[0], port)
 
 
 class Proxy:
@@ -55,18 +50,12 @@ class Proxy:
         self._orders = orders
         self._open: set[socket.socket] = set()
 
-    def run(self, listeners: list[socket.socket], ended: int) -> None:
-        """The first listener is the proxy's; each other is a port of the host's loopback."""
-        while ended not in (
-            ready := select.select([ended, *(it.fileno() for it in listeners)], [], [])[0]
-        ):
-            for listener in (it for it in listeners if it.fileno() in ready):
-                with suppress(OSError):
-                    client, _ = listener.accept()
-                    if len(self._open) < MAX_CONNECTIONS:
-                        self._open.add(client)
-                        port = 0 if listener is listeners[0] else listener.getsockname()[1]
-                        threading.Thread(target=self._attend, args=(client, port)).start()
+    def take(self, client: socket.socket, loopback_port: int) -> None:
+        if len(self._open) >= MAX_CONNECTIONS:
+            client.close()
+            return
+        self._open.add(client)
+        threading.Thread(target=self._attend, args=(client, loopback_port)).start()
 
     def _attend(self, client: socket.socket, loopback_port: int) -> None:
         try:
@@ -160,32 +149,6 @@ def _through(upstream: str) -> tuple[socket.socket, list[str]]:
     login = b64encode(unquote(f"{url.username}:{url.password or ''}").encode()).decode()
     server = socket.create_connection((url.hostname, url.port or 80), TIMEOUT_SECONDS)
     return server, [f"Proxy-Authorization: Basic {login}"] if url.username else []
-
-
-def _listeners(door: socket.socket, ended: int) -> list[socket.socket]:
-    if door.family != socket.AF_UNIX:
-        return [door]
-    path = door.getsockname()
-    try:
-        if door.fileno() not in select.select([door.fileno(), ended], [], [])[0]:
-            return []
-        _, descriptors, _, _ = socket.recv_fds(door.accept()[0], 1, 256)
-        return [socket.socket(fileno=descriptor) for descriptor in descriptors]
-    finally:
-        door.close()
-        os.unlink(path)  # noqa: PTH108
-        os.rmdir(path.rpartition("/")[0])  # noqa: PTH106
-
-
-def _watch(pid: int) -> int:
-    """A descriptor that becomes readable when the process ends."""
-    if sys.platform == "darwin":
-        with closing(select.kqueue()) as queue:
-            event = select.kevent(pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD, select.KQ_NOTE_EXIT)
-            queue.control([event], 0)
-            return os.dup(queue.fileno())
-    else:
-        return os.pidfd_open(pid)
 
 
 def _read_head(client: socket.socket) -> tuple[str, bytes]:

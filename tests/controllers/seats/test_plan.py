@@ -23,7 +23,7 @@ LAUNCH = Launch(
 OFFER = Turn(seat="s", id="1", work="w", repo="r", since=NOW, base="b")
 CLAIM = Lease(resource="work/w", fence=1, holder="seat/s", expires_at=NOW + CLAIM_SECONDS)
 HOLD = Report("Reconciling", "Held")
-IDLE = Seen(converses=True, agent="present", activity="idle", launch=LAUNCH)
+IDLE = Seen(converses=True, agent="present", activity="idle", launch=LAUNCH, tip="b")
 WORKING = replace(IDLE, activity="busy", turn=OFFER.but(phase="working", fence=1), claim=CLAIM)
 
 evidence = st.sampled_from(["present", "absent", "unknown"])
@@ -103,8 +103,9 @@ def test_a_launch_that_no_hook_proves_is_stopped():
 
 
 def test_an_item_waits_only_briefly_for_a_fresh_base():
-    fetching = replace(IDLE, turn=OFFER.but(base=None), fetching=True)
-    assert [verb(fetching, later) for later in (1, 4)] == [Verb.WAIT, Verb.CHECK_OUT]
+    fetching = replace(IDLE, turn=OFFER, fetching=True)
+    assert [verb(fetching, later) for later in (1, 4)] == [Verb.WAIT, Verb.DELIVER]
+    assert verb(fetching, tip="moved", fetching=False) == Verb.CHECK_OUT
 
 
 @pytest.mark.parametrize(
