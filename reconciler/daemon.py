@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 from controllers.context import Context
 from controllers.egress import notices
@@ -62,14 +63,22 @@ def controllers(context: Context) -> list[Controller]:
     ]
 
 
-def serve(home: Home) -> None:
+def serve(home: Home) -> NoReturn:
     """Run until SIGTERM or SIGINT. Seats live on."""
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     _check_git()
     _raise_file_limit()
     home.create()
     os.chdir(home.root)
-    with _sole_writer(home), ExitStack() as cleanup:
+    with _sole_writer(home):
+        _run(home)
+        log.info("yard is down")
+        # The lock goes with the process, so that whoever waits for it finds the daemon gone.
+        os._exit(0)
+
+
+def _run(home: Home) -> None:
+    with ExitStack() as cleanup:
         write_private(home.name_file, home.host_name())
         context = Context.open(home)
         cleanup.callback(context.store.close)
@@ -91,7 +100,6 @@ def serve(home: Home) -> None:
         lock.publish(home, endpoint)
         log.info("yard is up: pid %d, home %s", endpoint.pid, home.root)
         operator_listener.serve(Service(context), listener, endpoint.token)
-    log.info("yard is down")
 
 
 @contextmanager

@@ -1,3 +1,5 @@
+"""Observes a Repo's admitted changes, couples the approved ones into a train, and runs it."""
+
 from controllers.base import KindController
 from controllers.host import checks
 from controllers.host.mirror import Mirror

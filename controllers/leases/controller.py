@@ -1,3 +1,5 @@
+"""Ticks each held lease when its time is up."""
+
 from collections.abc import Iterable
 from dataclasses import dataclass
 

@@ -1,3 +1,5 @@
+"""Observes each seat, asks the planner for one step, and takes it."""
+
 import shutil
 import threading
 from collections.abc import Iterable
@@ -5,18 +7,16 @@ from contextlib import suppress
 
 from controllers.context import Context
 from controllers.host.git import GitError
-from controllers.seats import accounts, brief, launching
+from controllers.seats import launching, turn_steps
 from controllers.seats.clone import Clone
 from controllers.seats.desk import Desk
-from controllers.seats.drivers import DRIVERS, VENDORS
 from controllers.seats.holder.client import Holder
 from controllers.seats.plan import FAILURES_BEFORE_GIVING_UP, Step, Verb, plan
 from controllers.seats.situation import Situation, observe
 from schemas.controller import Again
-from schemas.records import Job, Launch, Turn
+from schemas.records import Job, Launch
 from schemas.seat import Seat
-from schemas.work import Work
-from state import audit, objects, turns, work
+from state import objects, turns
 from state.leases import LeaseRefused
 from state.records import Topic, Txn, depend_on
 
@@ -36,7 +36,7 @@ class Seats:
 
     def reconcile(self, key: str) -> Again | None:
         depend_on(Topic("Holder", key))
-        if not (at := self.observe(key)):
+        if not (at := observe(self.context, key)):
             return None
         if at.seen.holder == "present":
             self._watch(key, at.holder)
@@ -48,14 +48,9 @@ class Seats:
             return None if step.again_seconds is None else Again(step.again_seconds)
         return Again()
 
-    def observe(self, seat: str) -> Situation | None:
-        return observe(
-            self.context, seat, Desk(self.context.home, seat).holder(self.context.cells.tokens)
-        )
-
     def shut_down(self, seat: str) -> None:
         """Stop the agent and its holder. The next daemon resumes the conversation and the turn."""
-        if at := self.observe(seat):
+        if at := observe(self.context, seat):
             if at.seen.agent == "present":
                 launching.stop(at, "yard was taken down")
             elif at.seen.agent == "absent" and at.seen.launch and not at.seen.launch.settled:
@@ -85,25 +80,8 @@ class Seats:
                 self._retire(at)
             case _:
                 assert at.seen.turn
-                self._move_turn(at, at.seen.turn, step.verb, why)
+                turn_steps.perform(at, at.seen.turn, step.verb, why)
         return True
-
-    def _move_turn(self, at: Situation, turn: Turn, verb: Verb, why: str) -> None:
-        match verb:
-            case Verb.CHECK_OUT:
-                self._check_out(at, turn)
-            case Verb.DELIVER | Verb.PRESS_ENTER:
-                self._type(at, turn)
-            case Verb.RENEW:
-                self.store.write(turns.renew, turn)
-            case Verb.INTERRUPT:
-                self.store.write(turns.end, turn.seat, "interrupted", why)
-            case Verb.HAND_IN:
-                if head := self._save(at, turn):
-                    self.store.write(_hand_in, at, turn, head, self._left_behind(at, turn, head))
-            case Verb.ABANDON:
-                head = self._save(at, turn) if turn.fence is not None else None
-                self.store.write(turns.abandon, turn, head, why)
 
     def _prepare_clone(self, at: Situation) -> bool:
         repo, clone, id = at.repo, at.clone, f"clone/{at.seat.name}"
@@ -117,55 +95,6 @@ class Seats:
         elif job.finished:
             self.store.write(_take_in_setup, at, job)
         return job.finished
-
-    def _check_out(self, at: Situation, turn: Turn) -> None:
-        assert at.item and at.repo
-        try:
-            conflicts = at.clone.check_out(at.item, at.repo)
-        except GitError as error:
-            if not at.clone.is_intact():
-                at.clone.desk.park(turn.repo)
-            self.store.write(launching.count_failure, at, str(error))
-        else:
-            self.store.write(turns.advance, turn, base=at.repo.tip, conflicts=conflicts)
-
-    def _type(self, at: Situation, turn: Turn) -> None:
-        assert at.item and at.seen.launch
-        vendor = VENDORS[at.seat.spec.agent]
-        launch, first = at.seen.launch.id, turn.phase == "due"
-        since = self.context.now() if first else turn.since
-        if self.store.write(
-            turns.advance, turn, phase="sent", since=since, presses=turn.presses + 1
-        ):
-            if first:
-                at.holder.paste(launch, brief.lead(turn))
-                at.holder.paste(launch, vendor.pasteable(brief.message(turn, at.item)))
-            at.holder.press(launch, "enter")
-
-    def _save(self, at: Situation, turn: Turn) -> str | None:
-        """Commit the turn's files and copy them to the mirror. None if the clone is ruined."""
-        assert at.item
-        clone = Clone.of(self.context, at.seat, turn.repo)
-        try:
-            clone.gather(at.item)
-        except GitError as error:
-            cause = str(error)
-        else:
-            return clone.copy_head(at.item.saved_ref(turn.seat))
-        kept = f"; its files are in {clone.desk.park(turn.repo)}" if clone.cell.cwd.exists() else ""
-        self.store.write(_lose_clone, turn, f"its clone is unusable ({cause}){kept}")
-        return None
-
-    def _left_behind(self, at: Situation, turn: Turn, head: str) -> str:
-        """ "Nothing changed" is final, so it is not believed while new commits lie elsewhere."""
-        if not (turn.result == "ok" and head == turn.base and at.seen.claim and at.item):
-            return ""
-        if not (refs := at.clone.save_commits(since=at.seen.claim.granted_at)):
-            return ""
-        return (
-            f"Nothing is on {at.item.branch}, but there are new commits on another branch or in a "
-            f"stash (now saved under {refs}).\nBring what should land onto {at.item.branch}."
-        )
 
     def _retire(self, at: Situation) -> None:
         """Nothing is removed until the mirror has every commit that only a clone had."""
@@ -210,29 +139,6 @@ def _take_in_setup(txn: Txn, at: Situation, job: Job) -> None:
     txn.delete(Job, job.id)
     if job.state != "passed":
         launching.count_failure(txn, at, job.output)
-
-
-def _hand_in(txn: Txn, at: Situation, turn: Turn, head: str, fault: str) -> None:
-    launch = at.seen.launch
-    turns.hand_in(txn, turn, head, bool(launch and DRIVERS[launch.agent].converses), fault)
-    if turn.result == "outage":
-        launching.count_failure(txn, at, turn.report)
-    if turn.result in ("interrupted", "outage"):
-        # A login that has lapsed looks like any other interruption.
-        if at.account and not at.account.spec.has_key:
-            accounts.recheck(txn, at.account)
-    elif seat := txn.get(Seat, turn.seat):
-        # A whole turn is the proof of health; a launch alone is not.
-        backoffs = {repo: b for repo, b in seat.status.backoffs.items() if repo != turn.repo}
-        txn.put(seat.with_status(backoffs=backoffs))
-
-
-def _lose_clone(txn: Txn, turn: Turn, message: str) -> None:
-    item = txn.get(Work, turn.work)
-    if item and turns.claim(txn, turn, txn.now):
-        work.block_on_person(txn, item, "CloneRuined", message)
-    txn.delete(Turn, turn.key)
-    audit.record(txn, "yard", "seat.failed", turn.holder, message)
 
 
 def _remove(txn: Txn, seat: Seat, detail: str) -> None:

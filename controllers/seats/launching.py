@@ -151,13 +151,12 @@ def _confined(at: Situation, plan: LaunchPlan, env: dict[str, str]) -> Command:
         raise ValueError(f"{program} was not found, or is not executable")
     of_seat = Allowance(sockets=(at.context.home.seat_socket,), terminal=True)
     of_seat = of_seat.plus("read", clone.desk.launch_folder, RELAY).joined(plan.needs)
-    cell = replace(clone.cell, env=env).able_to_run(*plan.argv)
+    cell = clone.cell.with_env(env).able_to_run(*plan.argv)
     # The agent runs the Repo's commands too.
     for script in at.repo.spec.scripts if at.repo else ():
         cell = cell.able_to_run("bash", "-c", script)
-    return cell.allowing(lambda it: it.joined(with_keychain(of_seat, at.context.operator))).confine(
-        *plan.argv
-    )
+    needs = with_keychain(of_seat, at.context.operator)
+    return cell.allowing(lambda it: it.joined(needs)).confine(*plan.argv)
 
 
 def _write_files(folder: Path, plan: LaunchPlan) -> None:

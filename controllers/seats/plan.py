@@ -215,8 +215,6 @@ def _get_ready(seen: Seen, now: float) -> Step | None:
 
 def _can_take_prompt(seen: Seen) -> bool:
     """An item is not reserved for a seat that may never manage to start."""
-    if seen.trouble and seen.trouble.wait_seconds:
-        return True  # The waiting item is in another repository.
     if not seen.converses:
         return seen.holder == "present" and seen.clone_ready
     proved = seen.launch is not None and seen.launch.proved

@@ -6,6 +6,7 @@ from controllers.context import Context
 from controllers.host import process
 from controllers.host.cells import Tenant
 from controllers.seats.clone import Clone
+from controllers.seats.desk import Desk
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import Driver, LaunchRequest
 from controllers.seats.holder.client import Holder, Terminal
@@ -61,15 +62,14 @@ class Situation:
 
 def failure_inputs(db: Reader, seat: Seat, repo: Repo) -> str:
     """When any of this changes, as when a host is approved, a failure is tried anew at once."""
-    account, policy = (
-        db.get(Account, seat.spec.account_name or ""),
-        db.get(Policy, seat.spec.policy or ""),
-    )
+    account = db.get(Account, seat.spec.account_name or "")
+    policy = db.get(Policy, seat.spec.policy or "")
     revisions = (it.revision for it in (seat, repo, account, policy) if it)
     return grants.digest(*revisions, *grants.within(db, repo.ref))[:16]
 
 
-def observe(context: Context, name: str, holder: Holder) -> Situation | None:
+def observe(context: Context, name: str) -> Situation | None:
+    holder = Desk(context.home, name).holder(context.cells.tokens)
     # The holder first: a hook that fired before this screen was drawn is then in the snapshot too.
     holder_evidence, terminal = holder.observe()
     now = context.now()

@@ -1,3 +1,5 @@
+"""Verifies what a seat has handed in, and frees items whose seat has gone quiet."""
+
 from collections.abc import Iterable
 from dataclasses import replace
 

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 
 from controllers.context import Context
-from controllers.seats.controller import Seats
 from controllers.seats.plan import plan
+from controllers.seats.situation import observe
 from reconciler.api import decisions, lookup, waiting
 from schemas.account import Account
 from schemas.api import Named, Why
@@ -122,7 +122,7 @@ def _stored_evidence(db: Reader, it: Object) -> Iterator[str]:
 
 def _live_evidence(context: Context, seat: Seat) -> Iterator[str]:
     """Asked of the host now, and put to the same planner that the controller uses."""
-    if not (at := Seats(context).observe(seat.name)):
+    if not (at := observe(context, seat.name)):
         return
     seen = at.seen
     yield f"holder {seen.holder}; agent {seen.agent}" + (
