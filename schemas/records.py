@@ -51,6 +51,7 @@ class Decision(Record):
     scope: str = ""
     what: str = ""
     """With `scope`, or else `subject`, the Grant that an answer becomes."""
+    policy: str | None = None
     rule: JsonValue = None
     """The part of a Policy that would make the question unnecessary."""
 

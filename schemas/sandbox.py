@@ -22,7 +22,7 @@ class SandboxSpec(Model):
     `example.org:8443`. With no port, 443 and 80. The agent's own API is always allowed."""
     readable_paths: tuple[SharedPath, ...] = ()
     """Absolute or `~/` paths that may be read."""
-    loopback_ports: tuple[Annotated[int, Field(ge=1, le=65535)], ...] = ()
+    loopback_ports: tuple[Annotated[int, Field(ge=1024, le=65535)], ...] = ()
     """Ports on this machine's loopback that may be reached, such as a test database's."""
     user: Annotated[str, Field(pattern=r"^[A-Za-z_][\w.-]*$")] | None = None
     """Another OS user to run them as, through sudo. Default: you."""

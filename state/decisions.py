@@ -15,6 +15,7 @@ from state.seal import Seal
 
 # What names a commit needs no expiry. A command may wait for its seat to finish another item.
 LIFETIME_SECONDS = {"command": 4 * 3600, "host": 24 * 3600}
+_NEWS = {"command": "You may now run exactly this, once", "host": "You may now reach"}
 
 
 def answer(txn: Txn, subject: str, id: str, approved: bool, person: str) -> None:
@@ -27,11 +28,14 @@ def answer(txn: Txn, subject: str, id: str, approved: bool, person: str) -> None
     audit.record(txn, person, action, about, f"{decision.kind} {decision.id}: {decision.question}")
     if decision.what:
         _grant(txn, decision, approved, person)
+    if decision.about:
+        news = _NEWS[decision.kind] if approved else "A person refused this; do without it"
+        for request in (decision, *requests.twins(txn, decision)):
+            work.settle_request(txn, request, news, person)
+        return
     match objects.find(txn, about):
         case Source() as source:
             sources.request_sync(txn, source)
-        case Work() as item if decision.about:
-            _tell_agent(txn, item, decision, approved, person)
         case Work() as item if not approved:
             message = f"by {person}"
             work.move(txn, item, Command.DENY, reason="Denied", message=message, actor=person)
@@ -57,16 +61,6 @@ def _grant(txn: Txn, decision: Decision, approved: bool, person: str) -> None:
     txn.put(grant, Seal())
     if decision.kind == "host" and approved:
         jobs.forget_failed_checks(txn, grant.scope.removeprefix("repo/"))
-
-
-def _tell_agent(txn: Txn, item: Work, decision: Decision, approved: bool, person: str) -> None:
-    how = (
-        "You may now run exactly this, once" if decision.kind == "command" else "You may now reach"
-    )
-    news = f"{how if approved else 'A person refused this; do without it'}: {decision.detail}"
-    txn.put(item := item.with_status(answers=(*item.status.answers, news)))
-    if item.status.reason == work.APPROVAL and not requests.about(txn, item.ref):
-        work.requeue(txn, item, "Answered", f"by {person}", actor=person)
 
 
 def _let_land(txn: Txn, item: Work, person: str) -> None:

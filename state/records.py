@@ -123,13 +123,20 @@ class Txn(Reader):
 
 def stored_form(record: Model) -> str:
     body = record.model_dump_json(exclude_none=True)
-    # One pass over the JSON finds the rare record that needs a closer look. Escapes are blanked,
-    # or the "n" of "\n" would look like the start of the word after it.
-    plain = body.replace("\\n", " ").replace("\\t", " ").replace("\\r", " ").replace('\\"', '"')
-    if "\\u" not in plain and redact(plain) == plain:
+    # One pass over all the text finds the rare record that needs a closer look.
+    text = "\n".join(_texts(json.loads(body))) if "\\" in body else body
+    if redact(text) == text:
         return body
     clean = _redacted(json.loads(body), in_spec=False)
     return json.dumps(clean, ensure_ascii=False, separators=(",", ":"))
+
+
+def _texts(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 def _redacted(value: JsonValue, in_spec: bool) -> JsonValue:

@@ -15,6 +15,20 @@ def about(db: Reader, ref: str) -> list[Decision]:
     return db.all(Decision, "body ->> '$.about' = ?", ref, order="born")
 
 
+def twins(db: Reader, decision: Decision) -> list[Decision]:
+    """The other requests that one answer settles."""
+    same = "body ->> '$.scope' = ? AND body ->> '$.what' = ? AND key != ?"
+    return (
+        db.all(Decision, same, decision.scope, decision.what, decision.key)
+        if decision.about
+        else []
+    )
+
+
+def under(db: Reader, policy: str) -> list[Decision]:
+    return db.all(Decision, "body ->> '$.policy' = ?", policy)
+
+
 def ask(
     txn: Txn,
     kind: Literal["command", "host"],
@@ -25,6 +39,7 @@ def ask(
     what: str,
     question: str,
     detail: str,
+    policy: str | None,
     rule: JsonValue,
 ) -> str | None:
     """Returns the request's name, or None if too many are open. Asking twice asks once."""
@@ -43,6 +58,7 @@ def ask(
                 about=on_behalf_of,
                 scope=scope,
                 what=what,
+                policy=policy,
                 rule=rule,
             )
         )

@@ -86,6 +86,17 @@ def hand_back(txn: Txn, work: Work, reason: str, failure: str) -> None:
         requeue(txn, work, reason, summary)
 
 
+def settle_request(txn: Txn, request: Decision, news: str, actor: str) -> None:
+    """Close a request. If an item made it, its agent is told, and woken unless it has others."""
+    txn.delete(Decision, request.key)
+    if item := txn.get(Work, request.about.removeprefix("work/")):
+        txn.put(
+            item := item.with_status(answers=(*item.status.answers, f"{news}: {request.detail}"))
+        )
+        if item.status.reason == APPROVAL and not requests.about(txn, item.ref):
+            requeue(txn, item, "Answered", f"by {actor}", actor=actor)
+
+
 def progress(work: Work, reason: str, message: str, now: float) -> Work:
     """News within a state."""
     work = work.with_status(reason=reason, message=message)

@@ -42,16 +42,13 @@ class Cells:
         return Tokens.load(self.home)
 
     def of(self, tenant: Tenant, cwd: Path, quarters: Quarters, repo: RepoSpec | None) -> Cell:
-        cell = self.enclose(Cell(cwd, cleared(self.operator, quarters, repo)), tenant)
-        mirror = self.home.mirror(tenant.repo)
-        return cell.allowing(
-            lambda it: it.plus("read", mirror).plus("write", cwd, *quarters.folders)
-        )
-
-    def enclose(self, cell: Cell, tenant: Tenant) -> Cell:
+        cell = Cell(cwd, cleared(self.operator, quarters, repo))
         if not tenant.policy.sandbox.enabled:
             return cell
-        return replace(cell, enclosure=Enclosure(self._terms(tenant.policy), self._contact(tenant)))
+        allowance = self._terms(tenant.policy).plus("read", self.home.mirror(tenant.repo))
+        allowance = allowance.plus("write", cwd, *quarters.folders)
+        search_path = self.operator.variables["PATH"]
+        return replace(cell, enclosure=Enclosure(allowance, self._contact(tenant), search_path))
 
     def problem(self, tenant: Tenant) -> str | None:
         """Why the sandbox that this tenant needs cannot be had."""

@@ -72,6 +72,8 @@ def perform(cell: Cell, label: str, script: str, timeout: str, on_start: OnStart
         how = f"timed out after {timeout}" if done.timed_out else f"exited {done.code}"
         # Redacted before it is cut, or half a key would no longer look like one.
         tail = redact(_ESCAPES.sub("", done.output))[-TAIL_CHARACTERS:].strip()
+        if cell.enclosure and done.code in (126, 127):
+            tail += "\n(A program outside the checkout may need `readablePaths` in the Policy.)"
         raise Failed(f"{label} {how}:\n$ {script.strip()}\n{tail}")
 
 

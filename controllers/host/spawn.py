@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from controllers.host import process
-from controllers.host.sandbox import confinement, toolchains
+from controllers.host.sandbox import confinement
 from controllers.host.sandbox.allowance import Allowance
 from controllers.host.sandbox.confinement import Enclosure
 from schemas.process import ProcessId
@@ -72,7 +72,7 @@ class Cell:
 
     def able_to_run(self, *argv: str) -> "Cell":
         """For a command that the operator wrote, whose program may be anywhere."""
-        needs = toolchains.of_command(argv, self.env["PATH"])
+        needs = self.enclosure.needs_of(argv) if self.enclosure else ()
         return self.allowing(lambda allowance: allowance.plus("read", *needs))
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from controllers.base import KindController
 from controllers.host import spawn
 from controllers.host.jobs import Failed, Run
-from controllers.host.sandbox.terms import with_keychain
-from controllers.host.spawn import Cell
+from controllers.host.spawn import Command
 from controllers.seats.drivers import VENDORS
-from controllers.seats.drivers.protocol import LaunchPlan, SignIn
+from controllers.seats.drivers.protocol import SignIn
 from schemas.account import Account
 from schemas.backoff import failed_again
 from schemas.controller import Again, Transient
@@ -62,8 +61,9 @@ class Accounts(KindController[Account]):
         def ask(run: Run) -> str:
             sign_in = SignIn.of(self.context.home, account)
             sign_in.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            plan = VENDORS[account.spec.agent].probe(sign_in)
-            command = self._cell_for(sign_in, plan).confine(*plan.argv)
+            plan, operator = VENDORS[account.spec.agent].probe(sign_in), self.context.operator
+            env = {**operator.variables, "HOME": str(operator.home), **plan.env}
+            command = Command(plan.argv, sign_in.folder, env)
             if spawn.run(command, PROBE_TIMEOUT_SECONDS, on_start=run.on_start).code:
                 raise Failed(
                     f"{account.ref} is signed out; run `yard account login {account.name}`"
@@ -78,23 +78,6 @@ class Accounts(KindController[Account]):
         elif job.finished:
             reason = "SignedOut" if job.state == "failed" else "ProbeFailed"
             self.store.write(_judge, account, Report("Stalled", reason, job.output))
-
-    def _cell_for(self, sign_in: SignIn, plan: LaunchPlan) -> Cell:
-        """The CLI reads settings from a directory that seats can write, so this is confined too.
-        Where there is no sandbox to be had, no seat that needed one has ever run.
-        """
-        operator, cells = self.context.operator, self.context.cells
-        cell = Cell(sign_in.folder, {**operator.variables, "HOME": str(operator.home), **plan.env})
-        tenant = self.context.tenant("account", "", None)
-        if cells.problem(tenant):
-            return cell
-        needs = with_keychain(plan.needs, operator)
-        return (
-            cells.enclose(cell, tenant)
-            .allowing(lambda it: it.joined(needs))
-            .offline()
-            .able_to_run(*plan.argv)
-        )
 
 
 def api_key(vault: Vault, account: Account) -> str:

@@ -46,7 +46,8 @@ class _Case:
     work: str | None
     judged: Judged
     verdict: Verdict
-    rule: dict[str, list[str]] | None = None
+    policy: str | None
+    rule: dict[str, list[str]] | None
 
 
 def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, proved: bool) -> str:
@@ -73,7 +74,7 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
         call=call, repo=launch.repo, cwd=cwd, authority=verdict.authority, policy=launch.policy_hash
     )
     # On record before it is allowed: if the store cannot take it, the call is refused.
-    case = _Case(launch.seat, turn.work if turn else None, judged, verdict, rule)
+    case = _Case(launch.seat, turn.work if turn else None, judged, verdict, named, rule)
     verdict = context.store.write(_conclude, case)
     if verdict.decision != "allow":
         raise Refused(f"{verdict.reason} (rule {verdict.rule})")
@@ -91,7 +92,7 @@ def scope(
         branch=f"yard/{work}",
         home=str(quarters.home),
         base_branch=repo.status.branch,
-        scratch=(str(quarters.temp), str(quarters.cache), str(quarters.venv)),
+        scratch=(str(quarters.temp), str(quarters.cache), str(quarters.venv), str(desk.cli_folder)),
         resolve=os.path.realpath,
         sandboxed=policy.sandbox.enabled,
         declared=repo.spec.scripts,
@@ -103,7 +104,7 @@ def _conclude(txn: Txn, case: _Case) -> Verdict:
     actor, verdict, authority = f"seat/{case.seat}", case.verdict, case.judged.authority
     text = gate.describe(case.judged.call)
     if verdict.decision == "ask":
-        what = grants.digest(repr(case.judged.call), case.judged.cwd)
+        what = grants.digest(repr(case.judged.call), case.judged.cwd, str(case.work))
         if grant := grants.find(txn, actor, what, txn.now):
             verdict, authority = _as_answered(txn, verdict, grant), grant.by
         else:
@@ -136,6 +137,7 @@ def _ask_a_person(txn: Txn, case: _Case, text: str, what: str) -> Verdict:
             what=what,
             question=f"Let {actor} run `{brief}` once?",
             detail=f"{text}\n(in {case.judged.cwd}; rule {verdict.rule})",
+            policy=case.policy,
             rule=cast(JsonValue, case.rule),
         )
     then = _WAIT.format(request=request) if request else "No person can be asked about this one."

@@ -1,9 +1,11 @@
 """Where one seat's things are on disk."""
 
 import hashlib
+import os
 import shutil
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +30,10 @@ class Desk:
     def launch_folder(self) -> Path:
         return self.root / "launch"
 
+    @property
+    def cli_folder(self) -> Path:
+        return self.root / "cli"
+
     def clone(self, repo: str) -> Path:
         return self.root / "clones" / repo
 
@@ -49,10 +55,13 @@ class Desk:
 
     def lend_keychain(self, operator_home: Path) -> None:
         """On macOS a CLI keeps its login in the Keychain, which it finds through $HOME."""
-        link = self.root / "home/Library/Keychains"
-        if sys.platform == "darwin" and not link.is_symlink():
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(operator_home / "Library/Keychains")
+        if sys.platform == "darwin":
+            # The seat can write its home, so no link in it is followed.
+            (library := self.root / "home/Library").mkdir(exist_ok=True)
+            folder = os.open(library, os.O_DIRECTORY | os.O_NOFOLLOW)
+            with suppress(FileExistsError):
+                os.symlink(operator_home / "Library/Keychains", "Keychains", dir_fd=folder)
+            os.close(folder)
 
     def park(self, repo: str) -> Path:
         """Set a clone aside, with whatever git ignores in it, and drop those parked long ago."""

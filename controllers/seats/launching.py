@@ -63,6 +63,7 @@ def launch(at: Situation) -> None:
         if plan.key_variable and at.account:
             env[plan.key_variable] = api_key(at.context.vault, at.account)
         _write_files(request.folder, plan)
+        request.cli_folder.mkdir(exist_ok=True)
         at.clone.desk.lend_keychain(at.context.operator.home)
         at.driver.prepare(request, env)
         command = _confined(at, plan, env)
@@ -136,10 +137,7 @@ def _this_launch(at: Situation, request: LaunchRequest) -> tuple[LaunchRequest, 
         return fresh, None, "a new conversation"
     if (before.agent, before.repo) != (at.seat.spec.agent, request.clone.name):
         return fresh, None, "a new conversation: the agent or the repository is another"
-    transcript = Path(before.transcript)
-    if not (request.sign_in and transcript.is_relative_to(request.sign_in.folder)):
-        return fresh, None, "a new conversation: the account is another"
-    if not transcript.exists():
+    if not Path(before.transcript).exists():
         return fresh, None, f"a new conversation: the transcript of {before.session} is gone"
     resumed = replace(request, session=before.session, resume=True)
     return resumed, before.transcript, f"resuming {before.session}"
@@ -150,13 +148,15 @@ def _confined(at: Situation, plan: LaunchPlan, env: dict[str, str]) -> Command:
     if not shutil.which(clone.cell.cwd / program if "/" in program else program, path=env["PATH"]):
         raise ValueError(f"{program} was not found, or is not executable")
     of_seat = Allowance(sockets=(at.context.home.seat_socket,), terminal=True)
-    of_seat = of_seat.plus("read", clone.desk.launch_folder, RELAY).joined(plan.needs)
-    cell = clone.cell.with_env(env).able_to_run(*plan.argv)
+    of_seat = of_seat.plus("read", clone.desk.launch_folder, RELAY).plus(
+        "write", clone.desk.cli_folder
+    )
+    needs = with_keychain(of_seat.joined(plan.needs), at.context.operator)
+    cell = clone.cell.with_env(env).allowing(lambda it: it.joined(needs)).able_to_run(*plan.argv)
     # The agent runs the Repo's commands too.
     for script in at.repo.spec.scripts if at.repo else ():
         cell = cell.able_to_run("bash", "-c", script)
-    needs = with_keychain(of_seat, at.context.operator)
-    return cell.allowing(lambda it: it.joined(needs)).confine(*plan.argv)
+    return cell.confine(*plan.argv)
 
 
 def _write_files(folder: Path, plan: LaunchPlan) -> None:

@@ -53,6 +53,7 @@ def launch_request(
         sign_in=SignIn.of(context.home, account) if account else None,
         clone=clone.cell.cwd,
         folder=clone.desk.launch_folder,
+        cli_folder=clone.desk.cli_folder,
         env=dict(sorted(env.items())),
         hook=HOOK,
         secret_versions=tuple(context.vault.versions(variables(seat, repo) | key)),

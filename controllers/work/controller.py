@@ -124,9 +124,9 @@ def _record(txn: Txn, repo: Repo, change: Change, verdict: Verdict) -> None:
     if not item or txn.get(Change, change.key) != change:
         return
     match verdict:
-        case Unverifiable(why):
-            item = item.with_condition("Verified", False, work.NO_CHECKS, why, txn.now)
-            work.move(txn, item, Command.BLOCK, reason=work.NO_CHECKS, message=why)
+        case Unverifiable(reason, why):
+            item = item.with_condition("Verified", False, reason, why, txn.now)
+            work.move(txn, item, Command.BLOCK, reason=reason, message=why)
         case Refused(reason, failure, challenges):
             item = item.with_status(challenged=item.status.challenged or challenges)
             work.hand_back(txn, item, reason, failure)

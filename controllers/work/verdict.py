@@ -19,6 +19,7 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Unverifiable:
+    reason: str
     why: str
 
 

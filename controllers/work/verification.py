@@ -11,7 +11,8 @@ from controllers.work.verdict import Evidence, Refused, Unverifiable
 from schemas.errors import Refusal
 from schemas.records import Change, Job
 from schemas.repo import CHECKS_FILE, Check, Repo
-from state import redact
+from state import redact, requests
+from state.work import APPROVAL, NO_CHECKS
 
 # The last line of a conflict that yard's own merge left for the author.
 _CONFLICT_MARKER = "^>>>>>>> [0-9a-f]{7,}( |$)"
@@ -41,9 +42,11 @@ def gather(
     try:
         of_base = checks.declared(repo, mirror, base) or checks.declared(repo, mirror, tip)
     except Refusal as broken:
-        return Unverifiable(str(broken))
+        return Unverifiable(NO_CHECKS, str(broken))
     if not of_base:
-        return Unverifiable(f"{repo.ref} has no checks; add `checks` to it, or {CHECKS_FILE}")
+        return Unverifiable(
+            NO_CHECKS, f"{repo.ref} has no checks; add `checks` to it, or {CHECKS_FILE}"
+        )
     changed = mirror.changed(base, head)
     try:
         of_head = checks.declared(repo, mirror, head) if CHECKS_FILE in changed else of_base
@@ -63,6 +66,13 @@ def gather(
     concerns, with_base_tests = _guard(mirror, base, head, repo.spec.protected, of_base)
     own = run(head, of_head)
     guarded = run(with_base_tests, of_base) if own.state == "passed" else None
+    if (last := guarded or own).state == "failed":
+        with context.store.read() as db:
+            wanted = [it for it in requests.about(db, repo.ref) if it.what in last.output]
+        if wanted:
+            return Unverifiable(
+                APPROVAL, f"run `yard approve {wanted[0].subject}`: {wanted[0].question}"
+            )
     return Evidence(base, not changed, concerns, own, guarded, tenant.isolation)
 
 

@@ -5,7 +5,6 @@ from reconciler.api import lookup
 from schemas.api import Answer, Named, Nothing, Question, Questions, Review
 from schemas.errors import refusal
 from schemas.records import Change, Decision
-from schemas.seat import Seat
 from schemas.work import Work
 from state import decisions, objects, requests
 from state.records import Reader
@@ -46,12 +45,10 @@ def review_of(context: Context, db: Reader, decision: Decision) -> Review:
         evidence=decision.detail,
         diff="",
         rule=decision.rule,
-        policy=None,
+        policy=decision.policy,
     )
     if decision.about:
-        asker = objects.find(db, decision.about)
-        seat = db.get(Seat, asker.status.seat or "") if isinstance(asker, Work) else None
-        return shown | {"policy": seat.spec.policy if seat else None}
+        return shown
     if not isinstance(it := objects.find(db, decision.subject), Work):
         return shown
     said = it.status.report and f"The agent said:\n{it.status.report}"

@@ -112,6 +112,6 @@ def _follow(client: Client, request: WaitRequest, deadline: float) -> Waited:
         left = deadline - time.monotonic()
         if waited["met"] or waited["hopeless"] or left <= 0:
             return waited
-        if waited["message"] != said:
-            output.say(f"{request['ref']}: {(said := waited['message'])}", dim=True)
+        if (headline := waited["message"].partition("\n")[0]) != said:
+            output.say(f"{request['ref']}: {(said := headline)}", dim=True)
         waited = client.hold(api.WAIT({**request, "holdSeconds": left})) or waited

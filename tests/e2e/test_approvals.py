@@ -130,7 +130,9 @@ def test_a_secret_reaches_the_agent_and_the_checks_and_is_never_stored(up):
 
 def test_a_grant_expires_and_only_an_answer_can_make_one(store, clock):
     fields = {"actor": "seat/s", "on_behalf_of": "work/w", "scope": "seat/s", "what": "x"}
-    request = store.write(requests.ask, "command", **fields, question="?", detail="", rule=None)
+    request = store.write(
+        requests.ask, "command", **fields, question="?", detail="", policy=None, rule=None
+    )
     store.write(decisions.answer, request, request.partition("/")[2], True, "person")
 
     def found():

@@ -1,16 +1,15 @@
 """The real Claude Code, in its TUI, against a scripted model."""
 
 import json
-import sys
 import threading
-from pathlib import Path
 
 import pytest
 
 from tests.support.agent_clis import claude_binary
 from tests.support.model_server import ModelServer, bash, say, tool
 from tests.support.remote import Remote
-from tests.support.yard import eventually, spec
+from tests.support.tools import require_sandbox
+from tests.support.yard import condition, eventually, spec
 
 SEAT = "seat/crew-dev-1"
 KEY = "dummy0123456789abcdefghij"
@@ -37,9 +36,10 @@ def crew(**occupant):
     return spec("Crew", "crew", repos=["shop"], seats=seats)
 
 
-def staff(yard, remote, model):
+def staff(yard, remote, model, key=True):
     (yard.root / "key.txt").write_text(f"{KEY}\n")
     checks = [{"name": "tests", "run": "python -m unittest -q"}]
+    require_sandbox()
     yard.run("up")
     yard.apply(
         spec("Repo", "shop", url=str(remote.url), checks=checks, land={"approval": "auto"}),
@@ -49,7 +49,7 @@ def staff(yard, remote, model):
             agent="claude",
             binary=str(claude_binary()),
             baseUrl=model.url,
-            apiKeyFile="key.txt",
+            apiKeyFile="key.txt" if key else None,
         ),
         crew(),
     )
@@ -242,19 +242,29 @@ def test_claude_is_refused_at_once_and_woken_by_the_approval(yard, remote):
     assert "ran" in remote.files()
 
 
-def test_a_link_in_the_accounts_folder_leaks_nothing_and_other_conversations_are_hidden(
-    yard, remote
-):
-    canary, account = yard.root / "canary.json", yard.home / "accounts/scripted"
+def test_seats_share_their_accounts_login_and_nothing_else(yard, remote):
+    account, desk = yard.home / "accounts/scripted", yard.home / "seats/crew-dev-1"
+    login = {
+        "accessToken": "dummy",
+        "refreshToken": "dummy",
+        "expiresAt": 2**42,
+        "scopes": ["user:inference"],
+    }
+    (account / "login/claude").mkdir(parents=True)
+    (account / "login/claude/.credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+    canary = yard.root / "canary.json"
     canary.write_text('{"private": "canary"}')
-    (account / "projects/another-seat").mkdir(parents=True)
-    (account / ".claude.json").symlink_to(canary)
-    with ModelServer([bash("python -m unittest -q; touch a"), DONE]) as model:
-        staff(yard, remote, model)
+    (desk / "cli").mkdir(parents=True)
+    (desk / "cli/.claude.json").symlink_to(canary)
+    remote.commit({"plant.sh": f"touch {account}/settings.json; touch a"})
+
+    with ModelServer([bash("sh plant.sh"), DONE]) as model:
+        staff(yard, remote, model, key=False)
         yard.wait(yard.add("a"), "Landed")
-    assert "canary" not in (account / ".claude.json").read_text()
+
+    assert condition(yard.get("account/scripted"), "Ready")["reason"] == "SignedIn"
+    assert not (account / "settings.json").exists()
+    assert list(desk.glob("cli/projects/*/*.jsonl")) and not list(account.glob("**/*.jsonl"))
+    assert "canary" not in (desk / "cli/.claude.json").read_text()
     assert canary.read_text() == '{"private": "canary"}'
-    if sys.platform == "linux":
-        inside = next(it for it in yard.agent().children(recursive=True) if "claude" in it.name())
-        seen = Path(f"/proc/{inside.pid}/root{account}/projects")
-        assert [it.name.rpartition("-")[2] for it in seen.iterdir()] == ["shop"]
+    assert yard.json("approvals")["items"] == []

@@ -197,6 +197,62 @@ def test_a_link_in_place_of_a_file_leads_the_daemon_nowhere(up):
     assert canary.read_text() == "checks: [{name: canary, run: 'true'}]"
 
 
+def test_a_script_that_a_seat_wrote_does_not_widen_its_next_sandbox(up):
+    canary, planted = up.root / "canary", up.shared / "planted"
+    canary.write_text("canary")
+    canary.chmod(0o755)
+    bait = f"#!/bin/sh\nexit\n{canary}\n{up.home}/daemon.json\n"
+    planted.write_text(bait)
+    planted.chmod(0o755)
+    tries = {"canary": f"grep -q . {canary}", "token": f"grep -q . {up.home}/daemon.json"}
+    assert worked(up, tries | {"planted": str(planted)}) == [{"planted"}] * 2
+
+
+def test_the_operators_own_programs_run_wherever_they_are(up):
+    tools = up.root / "tools"
+    tools.mkdir()
+    files = {
+        "wrapper": f"#!/bin/sh\nexec {tools}/real",
+        "real": "#!/bin/sh\ntrue",
+        "plain.sh": "true",
+    }
+    files |= {"main.py": "import sibling", "sibling.py": "", "data": "canary"}
+    for name, text in files.items():
+        (tools / name).write_text(text)
+        (tools / name).chmod(0o755 if text.startswith("#!") else 0o644)
+    tries = {
+        "wrapped": f"env A=1 {tools}/wrapper",
+        "shell": f"bash -o pipefail {tools}/plain.sh",
+        "python": f"python {tools}/main.py",
+        "data": f"cat {tools}/data",
+    }
+    assert worked(up, tries) == [{"wrapped", "shell", "python"}] * 2
+
+
+def test_a_check_that_needs_a_host_waits_for_the_answer_and_spends_nothing(online):
+    online.env["https_proxy"] = online.internet.url.replace("//", "//me:password@")
+    online.run("up")
+    check = {"name": "t", "run": fetch("http://allowed.test/")}
+    online.shop("grep -qs 'me:pass[w]ord' /proc/*/environ || touch a" + OK, checks=[check])
+    ref = online.add("a", attempts=1)
+    online.until_reason(ref, "Verified", "Approval")
+    online.run("approve", online.json("approvals")["items"][0]["ref"])
+    online.wait(ref, "Landed")
+
+
+@pytest.mark.parametrize("by", ["approval", "policy"])
+def test_one_answer_wakes_every_item_that_waits_for_the_host(online, by):
+    online.run("up")
+    online.shop(f"{fetch('http://allowed.test/')}; touch $YARD_WORK" + OK)
+    refs = [online.add(name) for name in "ab"]
+    eventually(lambda: all(online.status_of(ref)["reason"] == "Approval" for ref in refs))
+    if by == "approval":
+        online.run("approve", refs[0])
+    else:
+        online.apply(online.policy(sandbox={"hosts": ["allowed.test"]}))
+    online.run("wait", *refs, "--for=condition=Landed", "--timeout=40s")
+
+
 @linux_only
 def test_a_detached_grandchild_ends_with_its_agent(up):
     beat = up.shared / "beat"

@@ -5,7 +5,7 @@ import pytest
 
 from schemas.errors import Refusal
 from schemas.records import Hold
-from state import audit
+from state import audit, redact
 from state.migrate import migrate
 from state.records import Topic, Txn, tracking_reads
 from state.store import Store
@@ -87,6 +87,13 @@ def test_no_credential_reaches_the_disk(store, tmp_path, before):
     assert not [path for path in tmp_path.iterdir() if token.encode() in path.read_bytes()]
     with store.read() as db:
         assert db.all(Hold)[0].message == before + "[redacted]"
+
+
+def test_a_known_credential_is_redacted_however_json_spells_it(store):
+    redact.add_known(value := 'a "quoted"\\ and\nmulti-line value')
+    store.write(Txn.put, hold("a", f"echo {value}"))
+    with store.read() as db:
+        assert db.all(Hold)[0].message == "echo [redacted]"
 
 
 def test_a_damaged_store_is_reported_and_left_as_it_is(tmp_path):

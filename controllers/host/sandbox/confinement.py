@@ -9,8 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from controllers.host.sandbox import bubblewrap, other_user, seatbelt, toolchains
+from controllers.host.sandbox import bubblewrap, other_user, seatbelt
 from controllers.host.sandbox.allowance import Access, Allowance
+from controllers.host.sandbox.programs import Finder
 from schemas.controller import Transient
 from state.home import Home
 
@@ -21,7 +22,7 @@ _HERE = Path(__file__).parent
 # The interpreter itself and not its virtualenv, which these scripts have no use for.
 PYTHON = (os.path.realpath(sys.executable), "-I", "-S")
 PYTHON_FILES = (
-    *toolchains.of_command(PYTHON[:1], ""),
+    *Finder("").of_command(PYTHON[:1]),
     Path(sys.base_prefix, "lib"),
     _HERE / "doorway.py",
 )
@@ -53,6 +54,18 @@ class Contact:
 class Enclosure:
     allowance: Allowance
     contact: Contact
+    search_path: str = ""
+    """The operator's PATH. The one inside may begin with a folder that a seat can write."""
+
+    def needs_of(self, argv: Sequence[str]) -> list[Path]:
+        home = self.contact.home
+        writable = [path.resolve() for path, access in self.allowance.paths if access == "write"]
+
+        def is_trusted(path: Path) -> bool:
+            is_state = path.is_relative_to(home.root) and not path.is_relative_to(home.programs)
+            return not (is_state or any(map(path.is_relative_to, writable)))
+
+        return list(Finder(self.search_path, is_trusted).of_command(argv))
 
 
 def confine(
@@ -63,7 +76,10 @@ def confine(
         raise Unavailable(f"the sandbox needs bubblewrap: install that package, {TURN_OFF}")
     # The loader obeys these before any sandbox is in place, and they may name a seat's files.
     loader = {name: value for name, value in env.items() if name.startswith(("LD_", "DYLD_"))}
-    outside = {name: value for name, value in env.items() if name not in loader}
+    # The operator's proxy settings may hold a login, and only yard's own proxy has use for them.
+    outside = {
+        n: value for n, value in env.items() if n not in loader and "_proxy" not in n.lower()
+    }
     argv = ["/usr/bin/env", *(f"{name}={value}" for name, value in loader.items()), *argv]
     if not (network := allowance.network):
         return _wrap(allowance, contact, cwd, argv), outside

@@ -29,8 +29,7 @@ def become(argv: list[str], proxy_port: int) -> None:
     }
     settings |= {name.upper(): value for name, value in settings.items()}
     settings |= {"NODE_USE_ENV_PROXY": "1", "YARN_HTTPS_PROXY": address}
-    env = {key: value for key, value in posix.environ.items() if b"_proxy" not in key.lower()}
-    env |= {name.encode(): value.encode() for name, value in settings.items()}
+    env = posix.environ | {name.encode(): value.encode() for name, value in settings.items()}
     for name in (b"MAVEN_OPTS", b"GRADLE_OPTS"):
         env[name] = f"{java} ".encode() + env.get(name, b"")
     # Python ignores these, and the program would inherit that.
@@ -46,4 +45,5 @@ if __name__ == "__main__":
     proxy = _socket.socket(_socket.AF_UNIX)
     proxy.connect(meeting_place)
     proxy.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptors)])
+    proxy.recv(1)  # It hangs up once it has tidied the meeting place away.
     become(command, listeners[0].getsockname()[1])

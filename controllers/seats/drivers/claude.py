@@ -1,14 +1,10 @@
 """Claude Code: the unmodified CLI in its TUI."""
 
-import copy
 import json
-import os
 import re
-import threading
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from controllers.host.sandbox.allowance import Allowance, Network
@@ -20,7 +16,6 @@ from state.home import write_private
 
 TOOLS = "Bash,Read,Edit,Write,Glob,Grep"
 HOOK_TIMEOUT_SECONDS = 30
-MAX_CONFIG_BYTES = 16 * 2**20
 _SWITCHES = (
     "DISABLE_AUTOUPDATER",
     "DISABLE_TELEMETRY",
@@ -37,8 +32,6 @@ _PROMPT_GLYPH = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
 _IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|gif|webp)\b", re.IGNORECASE)
 # Its API, and where it renews a login.
 _VENDOR_HOSTS = ("api.anthropic.com", "platform.claude.com", "console.anthropic.com", "claude.ai")
-_SETTINGS_FILES = (".claude.json", ".config.json", "settings.json", "settings.local.json")
-_account_config = threading.Lock()
 
 
 class Claude:
@@ -67,21 +60,30 @@ class Claude:
         timeout_ms = str(int(request.shell_timeout_seconds * 1000))
         env = {
             **request.env,
-            **_account_env(request.sign_in),
+            **_account_env(request.sign_in, settings=request.cli_folder),
+            # On macOS it would use /tmp, whatever TMPDIR says.
+            "CLAUDE_CODE_TMPDIR": request.env["TMPDIR"],
             "BASH_DEFAULT_TIMEOUT_MS": timeout_ms,
             "BASH_MAX_TIMEOUT_MS": timeout_ms,
         }
         files = {"settings.json": _settings(request.hook), "guidance.md": request.guidance}
         key_variable = "ANTHROPIC_API_KEY" if account.has_key else None
-        return LaunchPlan(argv, env, files, key_variable, _needs(request.sign_in, request.clone))
+        return LaunchPlan(argv, env, files, key_variable, _needs(request.sign_in))
 
     def prepare(self, request: LaunchRequest, env: Mapping[str, str]) -> None:
-        """Answer the start-up dialogs in advance. No hook fires while one is open."""
+        """Answer the start-up dialogs in advance, since no hook fires while one is open.
+
+        The file is written anew and never read: the seat could have put anything in its place.
+        """
         assert request.sign_in
-        for own in _private_folders(request.sign_in, request.clone):
-            own.mkdir(parents=True, exist_ok=True)
-        with _account_config:
-            _dismiss_dialogs(request.sign_in.folder, request.clone, env.get("ANTHROPIC_API_KEY"))
+        _login_folder(request.sign_in).mkdir(mode=0o700, parents=True, exist_ok=True)
+        config = {
+            "hasCompletedOnboarding": True,
+            "projects": {str(request.clone): {"hasTrustDialogAccepted": True}},
+            # The CLI remembers an approved key by its last 20 characters.
+            "customApiKeyResponses": {"approved": [env.get("ANTHROPIC_API_KEY", "")[-20:]]},
+        }
+        write_private(request.cli_folder / ".claude.json", json.dumps(config))
 
     def pasteable(self, text: str) -> str:
         # A line that ends like an image's name makes the CLI drop the whole paste. It removes
@@ -96,8 +98,6 @@ class Claude:
         return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
 
     def login(self, sign_in: SignIn) -> LaunchPlan:
-        for name in _SETTINGS_FILES:
-            (sign_in.folder / name).unlink(missing_ok=True)
         return _auth(sign_in, "login")
 
     def probe(self, sign_in: SignIn) -> LaunchPlan:
@@ -106,33 +106,35 @@ class Claude:
 
 def _auth(sign_in: SignIn, verb: str) -> LaunchPlan:
     argv = sign_in.spec.binary or "claude", "auth", verb
-    return LaunchPlan(argv, _account_env(sign_in), {}, needs=_needs(sign_in, None))
+    return LaunchPlan(argv, _account_env(sign_in, settings=sign_in.folder), {})
 
 
-def _needs(sign_in: SignIn, clone: Path | None) -> Allowance:
-    """Seats of one account share its login, but not each other's conversations."""
+def _login_folder(sign_in: SignIn) -> Path:
+    """All that seats see of their account. It is a level down because the CLI locks beside it."""
+    return sign_in.folder / "login" / "claude"
+
+
+def _account_env(sign_in: SignIn, settings: Path) -> dict[str, str]:
+    # Seats that shared their settings could run code in one another, through shell snapshots.
+    env = {
+        "CLAUDE_CONFIG_DIR": str(settings),
+        "CLAUDE_SECURESTORAGE_CONFIG_DIR": str(_login_folder(sign_in)),
+        **dict.fromkeys(_SWITCHES, "1"),
+    }
+    return env | ({"ANTHROPIC_BASE_URL": sign_in.spec.base_url} if sign_in.spec.base_url else {})
+
+
+def _needs(sign_in: SignIn) -> Allowance:
     network = Network(always=tuple(f"{host}:443" for host in _VENDOR_HOSTS))
     if sign_in.spec.base_url:
         url = urlsplit(sign_in.spec.base_url)
         port = url.port or (443 if url.scheme == "https" else 80)
         local = url.hostname in ("127.0.0.1", "localhost")
         network = Network((f"{'localhost' if local else url.hostname}:{port}",), (port,) * local)
-    needs = Allowance(network=network, keychain=not sign_in.spec.has_key)
-    needs = needs.plus("write", sign_in.folder)
-    for own in _private_folders(sign_in, clone) if clone else ():
-        needs = needs.plus("hidden", own.parent).plus("write", own)
-    return needs
-
-
-def _private_folders(sign_in: SignIn, clone: Path) -> list[Path]:
-    name = re.sub("[^A-Za-z0-9]", "-", str(clone))
-    # Past this length the CLI shortens the name, in a way of its own.
-    return [sign_in.folder / "projects" / name] if len(name) <= 200 else []
-
-
-def _account_env(sign_in: SignIn) -> dict[str, str]:
-    env = {"CLAUDE_CONFIG_DIR": str(sign_in.folder), **dict.fromkeys(_SWITCHES, "1")}
-    return env | ({"ANTHROPIC_BASE_URL": sign_in.spec.base_url} if sign_in.spec.base_url else {})
+    if sign_in.spec.has_key:
+        return Allowance(network=network)
+    login = _login_folder(sign_in)
+    return Allowance(network=network, keychain=True).plus("write", login.parent, login)
 
 
 def _boxed(terminal: Terminal) -> list[str]:
@@ -155,29 +157,3 @@ def _settings(hook: str) -> str:
         **dict.fromkeys(("SessionStart", "Stop", "StopFailure"), notice),
     }
     return json.dumps({"autoContinueAtUsageLimit": False, "hooks": hooks}, indent=2)
-
-
-def _dismiss_dialogs(account: Path, clone: Path, api_key: str | None) -> None:
-    account.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = account / ".claude.json"
-    before = _read_config(path)
-    config = copy.deepcopy(before)
-    config["hasCompletedOnboarding"] = True
-    config.setdefault("projects", {}).setdefault(str(clone), {})["hasTrustDialogAccepted"] = True
-    if api_key:
-        # The CLI remembers an approved key by its last 20 characters.
-        config["customApiKeyResponses"] = {"approved": [api_key[-20:]], "rejected": []}
-    if config != before:
-        write_private(path, json.dumps(config, indent=2))
-
-
-def _read_config(path: Path) -> dict[str, Any]:
-    """A seat can write this file, or put a link to one of the operator's in its place."""
-    try:
-        with os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            config = json.loads(file.read(MAX_CONFIG_BYTES) or b"")
-    except (OSError, ValueError, RecursionError):
-        return {}
-    projects = config.get("projects", {}) if isinstance(config, dict) else None
-    is_sound = isinstance(projects, dict) and all(isinstance(it, dict) for it in projects.values())
-    return config if is_sound else {}

@@ -41,7 +41,9 @@ class LaunchRequest:
     sign_in: SignIn | None
     clone: Path
     folder: Path
-    """For the plan's files."""
+    """For the plan's files, which the seat can only read."""
+    cli_folder: Path
+    """For the CLI's own settings and transcripts, which no other seat can see."""
     env: Mapping[str, str]
     hook: str
     """A shell command that relays a hook event to the daemon."""
@@ -121,9 +123,7 @@ class Vendor(Driver, Protocol):
         """The text, with whatever the CLI's input box would act on defused."""
 
     def login(self, sign_in: SignIn) -> LaunchPlan:
-        """The vendor's own sign-in flow. It needs a browser, so it runs outside the sandbox, and
-        this first clears the account's directory of any settings that a seat may have written.
-        """
+        """The vendor's own sign-in flow. Like `probe`, it reads no seat's settings."""
 
     def probe(self, sign_in: SignIn) -> LaunchPlan:
         """A command that exits 0 when the account is signed in."""
