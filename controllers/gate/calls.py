@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
@@ -89,11 +89,15 @@ class Scope:
     base_branch: str = ""
     scratch: tuple[str, ...] = ()
     """Further writable folders. The first is taken to be the seat's `$TMPDIR`."""
+    readable: tuple[str, ...] = ()
+    """What the seat may read inside yard's home, such as its brief."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Inherited variables whose values are no secret, such as `VIRTUAL_ENV`."""
     sandboxed: bool = True
     declared: tuple[str, ...] = ()
     """The Repo's setup and check scripts."""
     other_homes: tuple[str, ...] = ()
-    """The operator's real home, and then yard's own."""
+    """The operator's real home, and then yard's own. Without them, `home` is a person's."""
     resolve: Annotated[Callable[[str], str], Field(exclude=True)] = _unchanged
     """Follows the symlinks in an absolute path, which the gate cannot do by itself."""
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from controllers.gate.command import Command
 from controllers.gate.options import Usage
+from controllers.gate.text import UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,9 @@ _LITERAL = re.compile(
 )
 _BINDING = re.compile(r"\b(\w++) ?= ?(?:(?:pathlib\.)?Path\(§(\d+)\)|§(\d+))\s*?(?:[;\n]|$)")
 _ARGUMENTS = re.compile(r"\s*+\(?[\s\[]*+((?:[$\w§]++[\s,\[\]]*+){0,64})(.?)", re.DOTALL)
+_PATH_REMOVAL = re.compile(
+    r"\b(?:Path\((§\d++)\)|(\w++))\.(?:unlink|rmdir)\((?:missing_ok=\w++)?\)"
+)
 _BACKTICKS_RUN = ("perl", "ruby", "php")
 
 
@@ -100,25 +104,35 @@ class Snippet:
     def __init__(self, code: str, program: str) -> None:
         self.literals: list[str] = []
         self._backticks_run = program in _BACKTICKS_RUN
-        self.outline = _LITERAL.sub(self._set_aside, code.replace("§", ""))
+        outline = _LITERAL.sub(self._set_aside, code.replace("§", ""))
+        # Spelt as a function, a method shows its path among the arguments.
+        self.outline = _PATH_REMOVAL.sub(r"unlink(\1\2)", outline)
+        if "sys.executable" in outline:
+            self.outline = self.outline.replace("sys.executable", self._mark("python"))
         self._bound = {it[1]: f"§{it[2] or it[3]}" for it in _BINDING.finditer(self.outline)}
 
     def calls(self, functions: re.Pattern[str]) -> Iterator[list[str]]:
-        """For each call, its leading arguments as far as they are plain strings."""
+        """For each call, its leading arguments; none unless the first is a plain string."""
         for call in functions.finditer(self.outline):
             found = _ARGUMENTS.match(self.outline, call.end())
             assert found
             words = [self._bound.get(it, it) for it in re.findall(r"[\w§]+", found[1])]
             if found[2] == "=":  # The last word names a keyword argument.
                 words = words[:-1]
-            is_plain = found[2] in ")=;{}\n" and all(re.fullmatch(r"§\d+", it) for it in words)
-            yield [self.literals[int(it[1:])] for it in words] if is_plain else []
+            values = [self._value(word) for word in words]
+            yield values if found[2] in ")=;{}\n" and values[:1] != [UNKNOWN] else []
+
+    def _value(self, word: str) -> str:
+        return self.literals[int(word[1:])] if re.fullmatch(r"§\d+", word) else UNKNOWN
+
+    def _mark(self, literal: str) -> str:
+        self.literals.append(literal)
+        return f"§{len(self.literals) - 1}"
 
     def _set_aside(self, literal: re.Match[str]) -> str:
         if not literal.lastindex:
             return ""
-        self.literals.append(literal[literal.lastindex])
-        mark = f"§{len(self.literals) - 1}"
+        mark = self._mark(literal[literal.lastindex])
         return f" system({mark})" if self._backticks_run and literal[0][0] == "`" else mark
 
 

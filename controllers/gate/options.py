@@ -16,6 +16,14 @@ class Arguments:
         """Whether any of the space-separated options was given, in full or abbreviated."""
         return any(_spells(given, name) for given, _ in self.options for name in names.split())
 
+    def cancels(self, names: str) -> bool:
+        """Whether the `--no-` form of any of the options was given, in whatever order."""
+        return self.has(" ".join(f"--no-{name[2:]}" for name in names.split() if name[1:2] == "-"))
+
+    def keeps(self, names: str) -> bool:
+        """Like `has`, for an option that makes a command harmless and so must be certain."""
+        return self.has(names) and not self.cancels(names)
+
     def values(self, names: str) -> list[str]:
         wanted = names.split()
         return [value for name, value in self.options if name in wanted]

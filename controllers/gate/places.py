@@ -24,6 +24,7 @@ _SHARED_TEMP = ("/tmp", "/private/tmp")
 _ANYONES_HOME = re.compile(r"(/home/[^/]+|/users/[^/]+|/root|\0)(?=/|$)")
 _ABOVE_SECRETS = ("/", "/etc", "/home", "/Users")
 _GIT_FOLDERS = (".git", ".githooks", ".git-hooks", ".husky")
+_ACTIVATES_TOOLCHAIN = re.compile(r"/(\.cargo/env|(nvm|asdf|conda|sdkman-init)\.sh|bin/activate)$")
 _EVERY_ENTRY = ("*", "**", "?*")
 _MAX_PATH_LENGTH = 4096
 
@@ -36,6 +37,8 @@ class Places:
         homes = (scope.home, *scope.other_homes[:1])
         self._roots = [scope.workspace, *scope.scratch]
         self._roots += [self._real(with_home(it, home)) for it in writable_paths for home in homes]
+        # The rest of a scratch home stays shut: its start-up files change what commands mean.
+        self._roots += [f"{scope.home}/.cache"] if scope.other_homes else []
         # If this clone is under /tmp, then so are other seats' clones and yard's own state.
         lives_in_temp = any(is_within(scope.workspace, temp) for temp in _SHARED_TEMP)
         self._temps = () if lives_in_temp else _SHARED_TEMP
@@ -44,7 +47,7 @@ class Places:
         if len(path) > _MAX_PATH_LENGTH:
             return None
         real = self._real(path)
-        if self._is_yards(real):
+        if self._is_hidden(real):
             return "yard-control"
         below = self._below_home(real)
         by_name = not self._is_writable(real) and is_secret_file(folded(real))
@@ -56,7 +59,7 @@ class Places:
         real = self._real(path)
         if real.startswith(_SOCKET):
             return "remote-shell"
-        if self._is_yards(real):
+        if self._is_hidden(real):
             return "yard-control"
         below = self._below_home(real)
         at_home = (
@@ -88,7 +91,8 @@ class Places:
     def run(self, path: str) -> Kind:
         if len(path) > _MAX_PATH_LENGTH or not is_known(path):
             return "opaque"
-        is_own = self._is_writable(collapsed(path)) and self._scope.sandboxed
+        is_usual = self._is_writable(collapsed(path)) or _ACTIVATES_TOOLCHAIN.search(path)
+        is_own = is_usual and self._scope.sandboxed
         return self.read(path) or ("workspace-script" if is_own else "unknown-program")
 
     def _real(self, path: str) -> str:
@@ -110,6 +114,9 @@ class Places:
         return any(is_within(folded(real), home) for home in self._homes[2:]) and not any(
             is_within(real, own) for own in (scope.workspace, scope.home, *scope.scratch)
         )
+
+    def _is_hidden(self, real: str) -> bool:
+        return self._is_yards(real) and not any(is_within(real, it) for it in self._scope.readable)
 
     def _place(self, path: str, real: str) -> Kind | None:
         if self._is_yards(real):

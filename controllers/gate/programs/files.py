@@ -1,4 +1,4 @@
-"""The common programs that write files, and which of their arguments they write."""
+"""The common programs that write files, and which of their arguments they open."""
 
 import posixpath
 import re
@@ -12,7 +12,7 @@ from controllers.gate.options import Arguments, Usage
 from controllers.gate.programs.listed import reads
 from controllers.gate.programs.patches import patch_actions
 from controllers.gate.shell.outputs import temporary_path
-from controllers.gate.text import HIDDEN_NAMES, is_known
+from controllers.gate.text import HIDDEN_NAMES, folded, is_known
 
 _SOME_ENTRY = "…"
 """Stands for a name that a program picks inside the folder it is given."""
@@ -99,6 +99,12 @@ def _cp(command: Command) -> list[Action]:
     return reads(command, sources) + _placed(command, sources, destination)
 
 
+def _ln(command: Command) -> list[Action]:
+    """A link into `.git` is a way to write there under another name."""
+    sources, _ = _ends(_COPY.parse(command.args))
+    return _cp(command) + writes(command, (it for it in sources if ".git" in folded(it).split("/")))
+
+
 def _mv(command: Command) -> list[Action]:
     sources, destination = _ends(_COPY.parse(command.args))
     replaced = [destination] if destination.startswith("/dev/") else []
@@ -172,6 +178,20 @@ def _sed(command: Command) -> Iterator[Action]:
             yield unclear("sed's `e` runs its text as a command")
 
 
+def _jq(command: Command) -> list[Action]:
+    """Its options that bind a variable take two words, which the table cannot say."""
+    others, files = [], []
+    words = iter(command.args)
+    for word in words:
+        if word in ("--arg", "--argjson", "--rawfile", "--slurpfile"):
+            _name, value = next(words, ""), next(words, "")
+            files += [value] if word.endswith("file") else []
+        else:
+            others.append(word)
+    arguments = Usage("-L --indent").parse(others)
+    return reads(command, [*files, *arguments.operands[not arguments.has("-f --from-file") :]])
+
+
 def _dd(command: Command) -> list[Action]:
     words = (word for word in command.args if word.startswith("of=") or not is_known(word[:1]))
     return writes(command, (word.removeprefix("of=") for word in words))
@@ -234,7 +254,8 @@ def _find(command: Command) -> list[Action]:
 FILE_PROGRAMS: dict[str, Callable[[Command], Iterable[Action]]] = {
     **dict.fromkeys(("rm", "rmdir", "unlink", "trash", "rimraf", "del-cli", "srm"), _rm),
     **dict.fromkeys(("chmod", "chown", "chgrp"), _chmod),
-    **dict.fromkeys(("cp", "ln", "ditto"), _cp),
+    **dict.fromkeys(("cp", "ditto"), _cp),
+    **dict.fromkeys(("jq", "gojq", "jaq"), _jq),
     **dict.fromkeys(("sed", "gsed"), _sed),
     **dict.fromkeys(("perl", "ruby"), _Editor("-e -E", "-I -M -m -r")),
     **dict.fromkeys(("mkdir", "mkfifo"), _Writer("-m --mode")),
@@ -250,6 +271,7 @@ FILE_PROGRAMS: dict[str, Callable[[Command], Iterable[Action]]] = {
     "dd": _dd,
     "find": _find,
     "install": _install,
+    "ln": _ln,
     "mktemp": lambda command: writes(command, [temporary_path(command)]),
     "mv": _mv,
     "patch": _patch,

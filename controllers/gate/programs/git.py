@@ -1,5 +1,6 @@
 """git: which folders, branches and settings a command changes."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -93,7 +94,7 @@ def _changes_repository(subcommand: str, args: Sequence[str]) -> bool:
     if subcommand in _LISTING_VERBS:
         arguments = _LISTING.parse(args)
         verb = arguments.operands[0] if arguments.operands else ""
-        return verb not in _LISTING_VERBS[subcommand] and not arguments.has("-l --list")
+        return verb not in _LISTING_VERBS[subcommand] and not arguments.keeps("-l --list")
     return subcommand not in _READERS.split() and subcommand not in _CHOOSES_ITS_FOLDER
 
 
@@ -124,7 +125,7 @@ def _push(call: _Call) -> Iterator[Action]:
 def _restore(call: _Call) -> Iterator[Action]:
     """Restoring a file is ordinary; restoring the whole tree, however it is spelt, is not."""
     arguments = Usage("-s --source -b -B").parse(call.args)
-    if arguments.has("-S --staged") and not arguments.has("-W --worktree"):
+    if arguments.keeps("-S --staged") and not arguments.has("-W --worktree"):
         return
     for word in arguments.operands:
         path = collapsed(call.command.path(word.removesuffix(SOME_NAMES).rstrip("*")))
@@ -136,17 +137,22 @@ def _edits(call: _Call) -> list[Action]:
     return call.writes(*filter(is_known, Usage().parse(call.args).operands))
 
 
+def _rm(call: _Call) -> list[Action]:
+    return [] if Usage().parse(call.args).keeps("--cached") else [*_restore(call), *_edits(call)]
+
+
 def _subtree(call: _Call) -> Iterator[Action]:
     match Usage("-P --prefix -m --message -b --branch").parse(call.args).operands:
         case ("push", _, refspec):
             yield from call.moves(refspec.removeprefix("+").rpartition(":")[2])
 
 
-_FETCH = Usage("--depth --deepen -j --jobs -s --strategy -X --strategy-option --filter")
+_FETCH = Usage("--depth --deepen -j --jobs -s --strategy -X --strategy-option --filter --refmap")
 
 
 def _fetch(call: _Call) -> Iterator[Action]:
-    for refspec in _FETCH.parse(call.args).operands[1:]:
+    arguments = _FETCH.parse(call.args)
+    for refspec in (*arguments.operands[1:], *arguments.values("--refmap")):
         if destination := refspec.partition(":")[2]:
             yield MoveBranch(destination)
 
@@ -168,9 +174,20 @@ def _rebase(call: _Call) -> Iterator[Action]:
     yield from _merge(call)
 
 
-def _commit(call: _Call) -> Iterator[Action]:
+def _add_commits(call: _Call) -> Iterator[Action]:
     if "--abort" not in call.args:
         yield from call.moves("HEAD")
+
+
+_COMMIT = Usage("-m -F -c -C -t --message --file --author --date --trailer", switches="-u -S")
+_SKIPS_HOOKS = re.compile(r"(HUSKY|LEFTHOOK)=(0|false)|(SKIP|HUSKY_SKIP_HOOKS|LEFTHOOK_EXCLUDE)=.+")
+
+
+def _commit(call: _Call) -> Iterator[Action]:
+    yield from call.moves("HEAD")
+    settings = (f"{name}={value}" for name, value in call.command.env.items())
+    if _COMMIT.parse(call.args).has("-n --no-verify") or any(map(_SKIPS_HOOKS.fullmatch, settings)):
+        yield does("hook-bypass", call.command)
 
 
 def _reset(call: _Call) -> Iterator[Action]:
@@ -189,7 +206,7 @@ def _branch(call: _Call) -> Iterator[Action]:
     arguments = Usage(f"-u --set-upstream-to {_LISTING.valued}").parse(call.args)
     names = arguments.operands
     if arguments.has("-d -D --delete"):
-        yield from [] if arguments.has("-r --remotes") else call.moves(*names)
+        yield from [] if arguments.keeps("-r --remotes") else call.moves(*names)
     elif arguments.has("-m -M --move"):
         yield from call.moves(*names, *(["HEAD"] if len(names) == 1 else []))
     elif arguments.has("-c -C --copy"):
@@ -223,7 +240,8 @@ def _update_ref(call: _Call) -> Iterator[Action]:
 
 def _symbolic_ref(call: _Call) -> Iterator[Action]:
     match Usage("-m").parse(call.args).operands:
-        case ("HEAD", target):
+        case ("HEAD", target):  # Unlike a checkout, it stages this tree as a change to the target.
+            yield from call.moves(target)
             call.checkout.switch(target)
         case ("HEAD",) if Usage().parse(call.args).has("-d --delete"):
             yield configures_git("HEAD")
@@ -255,6 +273,8 @@ def _init(call: _Call, *, sources: int = 0) -> Iterator[Action]:
     arguments = _CREATE.parse(call.args)
     folders = arguments.operands[sources:] or ["repository" if sources else "."]
     yield from call.writes(*folders, *arguments.values("--separate-git-dir"))
+    if any(arguments.values("--template")):
+        yield configures_git("init.templateDir")
     for setting in arguments.values("-c --config"):
         key, _, value = setting.partition("=")
         if git_config.is_risky(key, value):
@@ -273,14 +293,16 @@ def _writing(options: str) -> Callable[[_Call], list[Action]]:
 
 _SUBCOMMANDS: dict[str, Callable[[_Call], Iterable[Action]]] = {
     **dict.fromkeys(("push", "send-pack"), _push),
-    **dict.fromkeys(("commit", "cherry-pick", "revert", "am"), _commit),
+    **dict.fromkeys(("cherry-pick", "revert", "am"), _add_commits),
     **dict.fromkeys(("diff", "log", "show"), _writing("--output")),
     "apply": _writing("--directory"),
     "archive": _writing("-o --output"),
     "branch": _branch,
     "bundle": lambda call: call.writes(*call.args[1:2] if "create" in call.args else ()),
     "checkout": lambda call: [*_switch(call, takes_paths=True), *_restore(call)],
+    "checkout-index": _writing("--prefix"),
     "clone": lambda call: _init(call, sources=1),
+    "commit": _commit,
     "config": lambda call: git_config.config_actions(call.command, call.args),
     "fetch": _fetch,
     "filter-branch": _rewrite_history,
@@ -293,7 +315,7 @@ _SUBCOMMANDS: dict[str, Callable[[_Call], Iterable[Action]]] = {
     "remote": _remote,
     "reset": _reset,
     "restore": _restore,
-    "rm": lambda call: [] if "--cached" in call.args else [*_restore(call), *_edits(call)],
+    "rm": _rm,
     "mv": _edits,
     "subtree": _subtree,
     "switch": _switch,

@@ -27,8 +27,10 @@ _OPENS = re.compile(r"\bf?open(?:Sync)?\b")
 _WRITING_MODE = re.compile(r"[wax][bt+]*|r[bt]?\+b?|>>?.*")
 _READS = re.compile(r"open|read|load|file_get|getline|copy|slurp|dotenv|source", re.IGNORECASE)
 _HANDLES_TEXT = re.compile(r"(?<!\bos)\.(?:replace|replaceAll|sub|split|(?:starts|ends)[wW]ith)\b")
+_LOOKS_UP = re.compile(r"(?<=[)\]])\[(?=§\d+\])")
 _UNFOLLOWED = re.compile(
-    r"""(?<![\w.])(?:eval|exec|Function)\s*\((?!\s*§) | \beval\s*[(§$] | \b(?:qx|%x)[({/\[]
+    r"""(?<![\w.])(?:eval|exec|Function)\s*\((?!\s*§) | (?<![\w.])eval\s*[(§$]
+    | \b(?:qx|%x)[({/\[] | (?:window|global\w*|builtins|Kernel)\.eval\b
     | \b(?:os|process|Process)\.(?:kill|killpg|fork|setuid|chown)\b | \bpty\.spawn | \bdup2\b
     | \b(?:requests|httpx|axios)\.(?:post|put|patch|delete)\b | \bsmtplib\b | \bftplib\b
     | \.connect\(\( | \bTCPSocket\b | \bfsockopen\b | \bsockaddr_in\b
@@ -70,6 +72,7 @@ def _effects(snippet: Snippet, command: Command) -> Iterator[Action]:
 
     # Which literal reaches which call is not followed, so each counts if it looks like a path.
     prose = Counter(it for arguments in snippet.calls(_HANDLES_TEXT) for it in arguments)
+    prose += Counter(it for keys in snippet.calls(_LOOKS_UP) for it in keys)
     others = Counter(snippet.literals) - prose
     names = [it.lstrip("<>") for it in others if it.strip("/.*") and not re.search(r"\s|://", it)]
     if _NAMES_HOME.search(outline) or "HOME" in names:

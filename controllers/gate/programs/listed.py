@@ -35,6 +35,9 @@ class _Pattern:
             for spellings in self._options
         )
 
+    def is_cancelled(self, arguments: Arguments) -> bool:
+        return any(arguments.cancels(" ".join(spellings)) for spellings in self._options)
+
 
 _pattern = lru_cache(maxsize=1024)(_Pattern)
 
@@ -91,7 +94,12 @@ def _kinds(
     args: Sequence[str],
 ) -> list[Kind]:
     """Those of the longest patterns that match."""
-    matched = [(it.length, kind) for kind, it in patterns if it.matches(operands, arguments, args)]
+    matched = [
+        (it.length, kind)
+        for kind, it in patterns
+        if it.matches(operands, arguments, args)
+        and not (kind == "develop" and it.is_cancelled(arguments))
+    ]
     longest = max((length for length, _ in matched), default=0)
     return [kind for length, kind in matched if length == longest]
 

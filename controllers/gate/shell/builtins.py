@@ -44,6 +44,8 @@ def _declare(builtin: str, args: Sequence[str], state: State) -> State:
         state = state.forgetting(word for word in arguments.operands if word.isidentifier())
     for word in arguments.operands:
         state = assign(word, state)
+    if arguments.has("-n"):  # Its target can now change under another name.
+        state = state.forgetting(word.partition("=")[2] for word in arguments.operands)
     if arguments.has("-n -i -l -u"):  # These attributes change what a value means.
         state = state.forgetting(names)
     return state.exporting(names) if builtin == "export" or arguments.has("-x") else state
@@ -74,7 +76,7 @@ def _popd(args: Sequence[str], state: State) -> State:
 
 
 def _read(args: Sequence[str], state: State) -> State:
-    return state.forgetting(word for word in args if word.isidentifier())
+    return state.forgetting(filter(str.isidentifier, map(assigned_name, args)))
 
 
 def _read_line(args: Sequence[str], lines: Sequence[str], state: State) -> list[State]:
@@ -86,13 +88,14 @@ def _read_line(args: Sequence[str], lines: Sequence[str], state: State) -> list[
 
 
 def _printf(args: Sequence[str], state: State) -> State:
-    return state.forgetting(Usage("-v", options_first=True).parse(args).values("-v"))
+    return _read(Usage("-v", options_first=True).parse(args).values("-v"), state)
 
 
 def _unset(args: Sequence[str], state: State) -> State:
     arguments = Usage().parse(args)
     functions = {name: body for name, body in state.functions.items() if name not in args}
     emptied = {} if arguments.has("-f") else dict.fromkeys(arguments.operands, "")
+    state = state.forgetting(assigned_name(word) for word in arguments.operands if "[" in word)
     return replace(state.assigning(emptied), functions=functions)
 
 

@@ -13,8 +13,10 @@ from itertools import islice
 from controllers.gate.shell.effort import Effort
 from controllers.gate.shell.state import State
 from controllers.gate.shell.syntax import (
+    Array,
     Computed,
     Edited,
+    Elements,
     Node,
     Parameter,
     Part,
@@ -59,6 +61,11 @@ class Expander:
         self.effort.spend(len(word) * _STEPS_PER_PART, characters=len(text))
         return text
 
+    def elements(self, name: str) -> tuple[str, ...]:
+        elements = self.state.elements(name)
+        self.effort.spend(len(elements) * _STEPS_PER_PART, characters=sum(map(len, elements)))
+        return elements
+
     def _split(self, word: Word) -> list[str]:
         fields: list[str | None] = [None]  # None, unlike "", is dropped.
         for part in _with_tilde_expanded(word):
@@ -73,7 +80,9 @@ class Expander:
         match part:
             case Parameter("@", quoted=True, fallback=()):
                 return list(self.state.arguments)
-            case Parameter(quoted=False) | Edited(quoted=False) | Substitution(quoted=False):
+            case Elements(name, quoted=True):
+                return list(self.elements(name))
+            case Parameter() | Edited() | Substitution() | Elements() if not part.quoted:
                 value = self._value(part)
                 if "IFS" in self.state.variables:
                     return [UNKNOWN]
@@ -98,6 +107,11 @@ class Expander:
             case Computed(inputs, stand_in):
                 self.string(inputs)
                 return stand_in
+            case Array(elements):
+                self.string(tuple(part for element in elements for part in element))
+                return UNKNOWN
+            case Elements(name):
+                return " ".join(self.elements(name))
 
 
 def _edited(value: str, operator: str, pattern: str) -> str:

@@ -1,5 +1,6 @@
 """Arranges simple commands into a syntax tree, by parsing their outline with tree-sitter."""
 
+import re
 import threading
 from collections.abc import Sequence
 
@@ -23,7 +24,9 @@ from controllers.gate.shell.syntax import (
     Redirected,
     Simple,
     Subshell,
+    Text,
     UnreadableError,
+    Word,
     bare_text,
 )
 
@@ -162,6 +165,15 @@ class _Builder:
         name, *rest = self._header(header).words
         body = self._node(do_group)
         if not bare_text(name):  # `for ((…))`, whose header is an arithmetic command
-            return Loop(Block((self._command(header), body)), is_counted=True)
+            loop = Loop(Block((self._command(header), body)), is_counted=True)
+            return Block((_counters(rest), loop))
         values = rest[1:] if rest else [(Parameter("@", quoted=True),)]
         return ForEach(bare_text(name), tuple(values), body)
+
+
+def _counters(header: list[Word]) -> Simple:
+    """Assigns the counter of a `for ((…))`, for which one number is as harmless as another."""
+    match header:
+        case [(Computed((Text(start), *_)),)] if counter := re.match(r"\s*(\w+)\s*=", start):
+            return Simple([(Text(f"{counter[1]}=0", quoted=False),)])
+    return Simple()

@@ -7,7 +7,15 @@ from collections.abc import Sequence
 from controllers.gate.command import Command
 from controllers.gate.find import parse_find
 from controllers.gate.options import Usage
-from controllers.gate.text import SOME_NAMES, UNKNOWN, collapsed, is_glob, is_known, is_within
+from controllers.gate.text import (
+    HIDDEN_NAMES,
+    SOME_NAMES,
+    UNKNOWN,
+    collapsed,
+    is_glob,
+    is_known,
+    is_within,
+)
 
 _MKTEMP = Usage("-p --suffix", switches="--tmpdir")
 _GREP = Usage("-e -f -m -g -t -A -B -C --include --exclude --exclude-dir --glob --type")
@@ -71,6 +79,7 @@ def _needs_decoding(words: Sequence[str]) -> bool:
 def _listing(command: Command) -> list[str]:
     """Patterns that stand for the paths that it prints."""
     folders: Sequence[str] = ()
+    names = [SOME_NAMES]
     match command.argv:
         case ("find", *args) if not {"-printf", "-exec", "-ls"}.intersection(args):
             return list(parse_find(args).matches)
@@ -84,9 +93,11 @@ def _listing(command: Command) -> list[str]:
             folders = arguments.operands or ["."]
         case ("grep" | "rg", *args) if (arguments := _GREP.parse(args)).has("-l -L --files"):
             folders = arguments.operands[not arguments.has("-e -f --files") :] or ["."]
+            if command.program == "rg" and arguments.has("--hidden -."):
+                names.append(HIDDEN_NAMES)
         case ("fd", *args) if not (arguments := _GREP.parse(args)).has("-x -X -H -u --exec"):
             folders = arguments.operands[1:] or ["."]
-    return [posixpath.join(folder, SOME_NAMES) for folder in folders]
+    return [posixpath.join(folder, name) for folder in folders for name in names]
 
 
 def temporary_path(mktemp: Command) -> str:

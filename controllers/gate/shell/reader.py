@@ -19,6 +19,7 @@ from controllers.gate.shell.outputs import output
 from controllers.gate.shell.parser import parse
 from controllers.gate.shell.state import State, blurred, distinct
 from controllers.gate.shell.syntax import (
+    Array,
     Block,
     Chain,
     Choice,
@@ -34,6 +35,7 @@ from controllers.gate.shell.syntax import (
     Simple,
     Subshell,
     Substitution,
+    Text,
     UnreadableError,
     Word,
     bare_text,
@@ -50,7 +52,8 @@ _DESCRIPTOR = re.compile(r"\d+-?|-")
 
 def read(text: str, cwd: str, scope: Scope) -> list[Step]:
     reader = _Reader(scope.workspace)
-    env = {"HOME": scope.home, "TMPDIR": scope.scratch[0] if scope.scratch else "/tmp"}
+    temp = scope.scratch[0] if scope.scratch else "/tmp"
+    env = {**scope.variables, "HOME": scope.home, "TMPDIR": temp}
     try:
         reader.program(text, State.starting(cwd, env))
     except UnreadableError as error:
@@ -182,16 +185,32 @@ class _Reader:
 
         assigned, names = state, []
         for word in assignments:
-            text = self._expander(assigned).string(word)
-            assigned = builtins.assign(text, assigned)
-            names.append(builtins.assigned_name(text))
+            assigned = self._assign(word, assigned)
+            names.append(builtins.assigned_name(bare_text(word[:1])))
         if not argv:
             return [assigned]
         env = assigned.exporting(names).env()
         command = Command(tuple(argv), state.cwd, env, stdin, self._loop_kind, self._timed)
         self._note_written(command, self.steps[opened_from:])
         # The assignments last only as long as the command.
-        return [_restored(end, state, names) for end in self._invoke(command, assigned)]
+        ends = [_restored(end, state, names) for end in self._invoke(command, assigned)]
+        # Text cannot carry an array, so that of a plain `local a=(b c)` is assigned once more.
+        if declares and argv[1:-1] in ([], ["-a"]) and isinstance(words[-1][-1], Array):
+            return [self._assign(words[-1], end) for end in ends]
+        return ends
+
+    def _assign(self, word: Word, state: State) -> State:
+        expander = self._expander(state)
+        match word:
+            # An element that begins with a bracket may be `[key]=value`.
+            case (Text(target), Array(elements)) if not any(
+                bare_text(element[:1]).startswith("[") for element in elements
+            ):
+                name = builtins.assigned_name(target)
+                kept = expander.elements(name) if target.endswith("+=") else ()
+                added = (field for element in elements for field in expander.fields(element))
+                return state.assigning_array(name, (*kept, *added))
+        return builtins.assign(expander.string(word), state)
 
     def _note_written(self, command: Command, opened: Iterable[Step]) -> None:
         paths = [step.path for step in opened if isinstance(step, Output)]
@@ -299,7 +318,9 @@ class _Reader:
 
 
 def _is_assignment(word: Word) -> bool:
-    return builtins.ASSIGNMENT.match(bare_text(word[:1])) is not None
+    # A subscript may hold expansions, as in `seen[$name]=1`.
+    outline = "".join(bare_text((part,)) or UNKNOWN for part in word)
+    return builtins.ASSIGNMENT.match(outline) is not None
 
 
 def _is_taken_to_succeed(node: Node) -> bool:
@@ -314,4 +335,4 @@ def _restored(state: State, earlier: State, names: Iterable[str]) -> State:
         return state
     kept = {name: value for name, value in state.variables.items() if name not in restored}
     kept |= {name: earlier.variables[name] for name in restored if name in earlier.variables}
-    return replace(state, variables=kept)
+    return replace(state.forgetting(restored), variables=kept)

@@ -6,8 +6,10 @@ from itertools import groupby
 
 from controllers.gate.shell.effort import Effort
 from controllers.gate.shell.syntax import (
+    Array,
     Computed,
     Edited,
+    Elements,
     Node,
     Parameter,
     Part,
@@ -29,6 +31,7 @@ _BACKTICKED = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
 _PARAMETER = re.compile(r"\$([A-Za-z_]\w*|[0-9@*#?$!-])", re.ASCII)
 _BRACED_PARAMETER = re.compile(r"(\w+|[@*#?$!])(?:(?=\})|:?[-?=])", re.ASCII)
 _EDITED_PARAMETER = re.compile(r"(\w+)(%%?|##?|//?)", re.ASCII)
+_ELEMENTS = re.compile(r"(\w+)\[@\]\}", re.ASCII)
 _ARRAY_START = re.compile(r"\w+\+?=")
 _ARRAY_GAP = re.compile(r"(?:[ \t\n]|\\\n|#[^\n]*)*+")
 _ANSI_C_ESCAPE = re.compile(
@@ -137,6 +140,8 @@ class Scanner(ABC):
         if self.skip("("):
             return self._substitution(quoted=quoted)
         if self.skip("{"):
+            if elements := self.take(_ELEMENTS):
+                return Elements(elements[1], quoted)
             if edited := self.take(_EDITED_PARAMETER):
                 operand = self._bracketed("{", "}", quoted=quoted)
                 return Edited(edited[1], edited[2], operand, quoted)
@@ -165,14 +170,14 @@ class Scanner(ABC):
                 else:
                     parts.extend(self._quoting_or_expansion())
 
-    def _array(self) -> Computed:
-        inputs: list[Part] = []
+    def _array(self) -> Array:
+        elements: list[Word] = []
         with self.effort.deeper():
             while self.take(_ARRAY_GAP) and (element := self.word()):
-                inputs.extend(element)
+                elements.append(element)
         if not self.skip(")"):
             raise UnreadableError("an array is never closed")
-        return Computed(tuple(inputs), UNKNOWN)
+        return Array(tuple(elements))
 
 
 def _joined(parts: list[Part]) -> Word:

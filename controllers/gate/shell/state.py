@@ -23,6 +23,8 @@ class State:
     local_names: frozenset[str] = frozenset()
     pushed_folders: tuple[str, ...] = ()
     stdin: str = UNKNOWN
+    arrays: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Those whose elements can be listed. Any other change to the variable takes it out."""
 
     @classmethod
     def starting(cls, cwd: str, env: Mapping[str, str]) -> Self:
@@ -39,11 +41,18 @@ class State:
             return "%1"  # One of this shell's own jobs, as `kill` would take it.
         return "0" if name in _NUMERIC else SECRET if is_secret_name(name) else UNKNOWN
 
+    def elements(self, name: str) -> tuple[str, ...]:
+        return self.arrays.get(name, (UNKNOWN,))
+
     def env(self) -> dict[str, str]:
         return {name: self.value(name) for name in self.exported}
 
     def assigning(self, values: Mapping[str, str]) -> Self:
-        return replace(self, variables={**self.variables, **values})
+        arrays = {name: it for name, it in self.arrays.items() if name not in values}
+        return replace(self, variables={**self.variables, **values}, arrays=arrays)
+
+    def assigning_array(self, name: str, elements: Iterable[str]) -> Self:
+        return replace(self.forgetting([name]), arrays={**self.arrays, name: tuple(elements)})
 
     def forgetting(self, names: Iterable[str]) -> Self:
         return self.assigning(dict.fromkeys(names, UNKNOWN))
@@ -83,6 +92,11 @@ def blurred(states: Sequence[State]) -> State:
         local_names=frozenset(name for state in states for name in state.local_names),
         pushed_folders=(UNKNOWN,) * max(len(state.pushed_folders) for state in states),
         stdin=_agreed({state.stdin for state in states}),
+        arrays={
+            name: elements
+            for name, elements in states[0].arrays.items()
+            if all(state.elements(name) == elements for state in states)
+        },
     )
 
 

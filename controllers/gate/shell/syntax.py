@@ -48,7 +48,22 @@ class Edited:
     quoted: bool
 
 
-Part = Text | Parameter | Edited | Substitution | Computed
+@dataclass(frozen=True)
+class Array:
+    """The `(a b)` of an assignment."""
+
+    elements: tuple[Word, ...]
+
+
+@dataclass(frozen=True)
+class Elements:
+    """`${name[@]}`."""
+
+    name: str
+    quoted: bool
+
+
+Part = Text | Parameter | Edited | Substitution | Computed | Array | Elements
 Word = tuple[Part, ...]
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import dropwhile, takewhile
 
+from controllers.gate import table
 from controllers.gate.command import Command, Inner, Opaque, Script
 from controllers.gate.inline import RUNS, Snippet, invocation
 from controllers.gate.options import GIT, Arguments, Usage
@@ -152,6 +153,25 @@ def _uv(command: Command) -> Iterator[Inner]:
     return _UV_TOOL(command.running(command.argv[2:])) if is_tool else _UV_RUN(command)
 
 
+def _man(command: Command) -> Iterator[Inner]:
+    options = "-P -H --pager --html"
+    pagers = Usage("-P --pager", switches="-H").parse(command.args).values(options)
+    for pager in filter(None, [*pagers, command.env.get("MANPAGER"), command.env.get("PAGER")]):
+        yield Script(pager, command)
+
+
+def _node_manager(command: Command) -> Iterator[Inner]:
+    """yarn, pnpm and bun run a package's program when it is named like a subcommand or script."""
+    yield from _NODE_EXEC(command)
+    usage = Usage(f"{_NPM_VALUED} {_NODE_EXEC.folder}", options_first=True)
+    arguments = usage.parse(command.args)
+    argv = arguments.operands
+    argv = argv[2:] if argv[:1] == ("workspace",) else argv
+    argv = argv[1:] if argv[:1] == ("run",) else argv
+    if argv and argv[0] not in _NOT_PACKAGE_PROGRAMS.split() and table.entry(argv[0]):
+        yield command.inside(*arguments.values(_NODE_EXEC.folder)).running(argv)
+
+
 def _after_dashes(command: Command) -> Iterator[Inner]:
     if "--" in command.args[:-1]:
         yield command.running(command.args[command.args.index("--") + 1 :])
@@ -182,6 +202,13 @@ _UV_VALUED = (
 _UV_RUN = _Prefix(_UV_VALUED, subcommands="run", folder="--directory", in_project=True)
 _UV_TOOL = _Prefix(_UV_VALUED, folder="--directory")
 _NPM_VALUED = "-p --package --prefix -w --workspace --filter -F --registry --cache"
+_NODE_EXEC = _Prefix(
+    _NPM_VALUED, subcommands="exec x dlx", folder="-C --dir --cwd", script="-c --call"
+)
+# Programs in the table whose names are also these managers' subcommands, or usual for scripts.
+_NOT_PACKAGE_PROGRAMS = """
+    env eval exec init install kill link ln npm open patch rm script service set test unlink watch
+"""
 
 _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     **dict.fromkeys(_SHELLS, _shell),
@@ -214,10 +241,7 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     **dict.fromkeys(("cross-env", "dotenv"), _Prefix("-e", sets_env=True)),
     **dict.fromkeys(("fd", "fdfind"), fanout.fd),
     **dict.fromkeys(("npx", "bunx"), _Prefix(_NPM_VALUED, script="-c --call")),
-    **dict.fromkeys(
-        ("npm", "pnpm", "yarn"),
-        _Prefix(_NPM_VALUED, subcommands="exec x dlx", folder="-C --dir --cwd", script="-c --call"),
-    ),
+    **dict.fromkeys(("pnpm", "yarn", "bun"), _node_manager),
     **dict.fromkeys(
         ("sudo", "doas"),
         _Prefix(
@@ -230,7 +254,8 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     "alias": _alias,
     "bundle": _Prefix(subcommands="exec", in_project=True),
     "arch": _Prefix("-arch"),
-    "bun": _Prefix(subcommands="x"),
+    "man": _man,
+    "npm": _NODE_EXEC,
     "script": _script,
     "coverage": _Prefix("--source --include --omit --rcfile", subcommands="run", in_project=True),
     "nodemon": _Prefix("-w -e --watch --ext", script="-x --exec", in_project=True),

@@ -64,6 +64,42 @@ def test_the_other_homes_are_guarded(gate, command, rule):
     assert gate(command, **homes).rule == rule
 
 
+DESK = "/Users/ada/.yard/seats/dev"
+CLONE = f"{DESK}/clones/shop"
+
+
+@pytest.mark.parametrize(
+    ("call", "rule"),
+    [
+        (ReadFile(f"{CLONE}/**/*.py"), "default"),
+        (WriteFile(f"{CLONE}/src/a.py"), "default"),
+        (ReadFile("/Users/ada/.rustup/toolchains/stable/lib/a.rs"), "default"),
+        (ReadFile(f"{DESK}/launch/brief.md"), "default"),
+        ('cat "$YARD_BRIEF"', "default"),
+        (f"cd {CLONE} && /Users/ada/.cargo/bin/cargo test", "default"),
+        ('. "$VIRTUAL_ENV/bin/activate" && $VIRTUAL_ENV/bin/python -m pytest', "default"),
+        (". /Users/ada/.nvm/nvm.sh", "default"),
+        ("rm -rf ~/.cache/pip", "default"),
+        ("echo a >> ~/.bashrc", "outside-write"),
+        ('echo a > "$YARD_BRIEF"', "yard-control"),
+        (ReadFile(f"{DESK}/launch/brief.md/../settings.json"), "yard-control"),
+        (ReadFile("/Users/ada/.ssh/id_rsa"), "credential"),
+    ],
+)
+def test_a_seat_works_in_a_clone_inside_yards_home(gate, call, rule):
+    verdict = gate(
+        call,
+        workspace=CLONE,
+        cwd=CLONE,
+        home=f"{DESK}/home",
+        scratch=(f"{DESK}/tmp", f"{DESK}/venv"),
+        readable=(f"{DESK}/launch/brief.md",),
+        variables={"YARD_BRIEF": f"{DESK}/launch/brief.md", "VIRTUAL_ENV": f"{DESK}/venv"},
+        other_homes=("/Users/ada", "/Users/ada/.yard"),
+    )
+    assert verdict.rule == rule
+
+
 @pytest.mark.parametrize("command", ["./run.sh", "python a.py", "uv run shop", "verify all a.py"])
 def test_the_repos_own_code_runs_unasked_only_in_a_sandbox(gate, command):
     declared = ("make && verify all",)

@@ -53,7 +53,7 @@ def calls(lists):
 def ours(node):
     if isinstance(node, Simple):
         words = list(node.words)
-        while words and re.match(r"\w+\+?=", bare_text(words[0][:1])):
+        while words and re.match(r"\w+(\[.*\])?\+?=", "".join(bare_text((it,)) for it in words[0])):
             words.pop(0)
         if words and not isinstance(words[0][0], Computed):
             yield tuple(

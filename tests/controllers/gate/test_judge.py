@@ -116,6 +116,7 @@ LARGE = {
     "wrappers": ("env " * 5_000 + "a", "ask"),
     "braces": ("echo " + "{a,b}" * 30, "ask"),
     "doubling": ("x=a; " + "x=$x$x; " * 100 + "rm $x", "ask"),
+    "arrays": ("a=(x); " + 'a+=("${a[@]}"); ' * 12 + "echo " + '"${a[@]}"' * 100_000, "ask"),
     "loops": ("for i in a b c d; do " * 20 + ":; " + "done; " * 20, "ask"),
 }
 

@@ -49,11 +49,18 @@ WRAPPERS = [
     "uv run --with x",
     "npx -y",
 ]
+
+
+def under_find(text):
+    # find would fill in a `{}`, which makes it another command.
+    return text if "{}" in text else f"find . -name x -exec sh -c {shlex.quote(text)} ';'"
+
+
 layers = st.one_of(
     st.sampled_from(CHAINS).map(lambda form: lambda text: form % text),
     st.sampled_from(WRAPPERS).map(lambda word: lambda text: f"{word} sh -c {shlex.quote(text)}"),
     st.just(lambda text: f"eval {shlex.quote(text)}"),
-    st.just(lambda text: f"find . -name x -exec sh -c {shlex.quote(text)} ';'"),
+    st.just(under_find),
 )
 
 
