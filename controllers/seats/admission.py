@@ -1,7 +1,10 @@
 """Whether a tool call may go ahead: the gate's verdict, a person's leave, and the record of it."""
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import cast
 
 from pydantic import JsonValue
@@ -9,6 +12,7 @@ from pydantic import JsonValue
 from controllers import gate
 from controllers.context import BUILT_IN, Context
 from controllers.gate import Scope, ToolCall, Verdict
+from controllers.host.environment import cleared
 from controllers.seats.desk import Desk
 from schemas.base import Model
 from schemas.policy import Policy, PolicySpec
@@ -30,12 +34,17 @@ class Refused(Exception):
     """The message is shown to the agent."""
 
 
+class Place(Model):
+    repo: str
+    cwd: str
+    branch: str
+
+
 class Judged(Model):
     """What it takes to judge a call again, under another Policy."""
 
     call: ToolCall
-    repo: str
-    cwd: str
+    place: Place
     authority: str
     policy: str
 
@@ -57,7 +66,10 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
         repo, named = db.get(Repo, launch.repo), seat.spec.policy if seat else None
         current = (found.spec if (found := db.get(Policy, named)) else None) if named else BUILT_IN
         claim = turn and turn.phase == "working" and turns.claim(db, turn, context.now())
-    cwd = os.path.realpath(cwd) if cwd else str(Desk(context.home, launch.seat).clone(launch.repo))
+    clone = Desk(context.home, launch.seat).clone(launch.repo)
+    place = Place(
+        repo=launch.repo, cwd=os.path.realpath(cwd or clone), branch=_checked_out(clone) or "HEAD"
+    )
     rule = None
     if not proved:
         verdict = Verdict("deny", "no-proof", "this session has not proved to be yard's", "floor")
@@ -66,13 +78,11 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
     elif not current:
         verdict = Verdict("deny", "no-policy", f"policy/{named} does not exist", "floor")
     else:
-        where = scope(context, launch.seat, repo, turn.work, cwd, launch.policy)
+        where = scope(context, launch.seat, repo, place, launch.policy)
         policies = [current] if current == launch.policy else [current, launch.policy]
         verdict = gate.strictest(*(gate.judge(call, where, policy) for policy in policies))
         rule = gate.suggest(call, where, current) if verdict.decision == "ask" else None
-    judged = Judged(
-        call=call, repo=launch.repo, cwd=cwd, authority=verdict.authority, policy=launch.policy_hash
-    )
+    judged = Judged(call=call, place=place, authority=verdict.authority, policy=launch.policy_hash)
     # On record before it is allowed: if the store cannot take it, the call is refused.
     case = _Case(launch.seat, turn.work if turn else None, judged, verdict, named, rule)
     verdict = context.store.write(_conclude, case)
@@ -81,18 +91,20 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
     return verdict.reason
 
 
-def scope(
-    context: Context, seat: str, repo: Repo, work: str, cwd: str, policy: PolicySpec
-) -> Scope:
+def scope(context: Context, seat: str, repo: Repo, at: Place, policy: PolicySpec) -> Scope:
     desk = Desk(context.home, seat)
     quarters = desk.quarters(repo.name)
+    # Only paths: a value that a command is judged by may be quoted back to the agent.
+    env = cleared(context.operator, quarters, repo.spec) | {"YARD_BRIEF": str(desk.brief)}
     return Scope(
         workspace=str(desk.clone(repo.name)),
-        cwd=cwd,
-        branch=f"yard/{work}",
+        cwd=at.cwd,
+        branch=at.branch,
         home=str(quarters.home),
         base_branch=repo.status.branch,
-        scratch=(str(quarters.temp), str(quarters.cache), str(quarters.venv), str(desk.cli_folder)),
+        scratch=tuple(map(str, (quarters.temp, quarters.cache, quarters.venv, desk.cli_folder))),
+        readable=(str(desk.brief),),
+        variables={name: value for name, value in env.items() if value.startswith("/")},
         resolve=os.path.realpath,
         sandboxed=policy.sandbox.enabled,
         declared=repo.spec.scripts,
@@ -100,11 +112,21 @@ def scope(
     )
 
 
+def _checked_out(clone: Path) -> str | None:
+    """Read straight from a file that the seat can replace, so no link is followed."""
+    with suppress(OSError):
+        descriptor = os.open(clone / ".git/HEAD", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        with os.fdopen(descriptor, "rb") as head:
+            found = re.fullmatch(rb"ref: refs/heads/(\S+)\s*", head.read(512) or b"")
+            return found[1].decode(errors="replace") if found else None
+    return None
+
+
 def _conclude(txn: Txn, case: _Case) -> Verdict:
     actor, verdict, authority = f"seat/{case.seat}", case.verdict, case.judged.authority
     text = gate.describe(case.judged.call)
     if verdict.decision == "ask":
-        what = grants.digest(repr(case.judged.call), case.judged.cwd, str(case.work))
+        what = grants.digest(repr(case.judged.call), case.judged.place.cwd, str(case.work))
         if grant := grants.find(txn, actor, what, txn.now):
             verdict, authority = _as_answered(txn, verdict, grant), grant.by
         else:
@@ -136,7 +158,7 @@ def _ask_a_person(txn: Txn, case: _Case, text: str, what: str) -> Verdict:
             scope=actor,
             what=what,
             question=f"Let {actor} run `{brief}` once?",
-            detail=f"{text}\n(in {case.judged.cwd}; rule {verdict.rule})",
+            detail=f"{text}\n(in {case.judged.place.cwd}; rule {verdict.rule})",
             policy=case.policy,
             rule=cast(JsonValue, case.rule),
         )

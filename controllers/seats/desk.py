@@ -14,6 +14,7 @@ from controllers.host.tokens import Tokens
 from controllers.seats.holder.client import Holder
 from state.home import Home
 
+BRIEF = "brief.md"
 PARKED_SECONDS = 30 * 24 * 3600
 
 
@@ -29,6 +30,10 @@ class Desk:
     @property
     def launch_folder(self) -> Path:
         return self.root / "launch"
+
+    @property
+    def brief(self) -> Path:
+        return self.launch_folder / BRIEF
 
     @property
     def cli_folder(self) -> Path:

@@ -1,6 +1,7 @@
 """Judging recent tool calls again under another Policy, for `yard diff`."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from controllers import gate
 from controllers.context import Context
@@ -22,13 +23,10 @@ def compare(
     moved: dict[bool, list[str]] = {False: [], True: []}
     for row in rows:
         judged = Judged.model_validate_json(row.data)
-        if repo := db.get(Repo, judged.repo):
-            seat, work = row.actor.partition("/")[2], row.subject.partition("/")[2]
+        if repo := db.get(Repo, judged.place.repo):
+            where = partial(scope, context, row.actor.removeprefix("seat/"), repo, judged.place)
             was, now = (
-                gate.judge(
-                    judged.call, scope(context, seat, repo, work, judged.cwd, it), it
-                ).decision
-                for it in policies[row.actor]
+                gate.judge(judged.call, where(it), it).decision for it in policies[row.actor]
             )
             if (was == "allow") != (now == "allow"):
                 moved[now == "allow"].append(gate.describe(judged.call).partition("\n")[0][:60])

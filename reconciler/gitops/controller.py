@@ -43,8 +43,8 @@ class Sources(KindController[Source]):
             shutil.rmtree(self.context.home.source_mirror(source.name), ignore_errors=True)
             self.store.write(_release, source)
         elif job and job.finished:
-            self._take_in(source, job)
             jobs.forget(id)
+            self._take_in(source, job)
         elif not (job or suspended):
             polled_for, due = self._next_poll.get(source.name, ("", 0))
             if polled_for == inputs and (wait := due - time.monotonic()) > 0:
@@ -57,11 +57,10 @@ class Sources(KindController[Source]):
     def _poll(self, source: Source, run: Run) -> str:
         spec, status = source.spec, source.status
         mirror = Mirror(self.context.home.source_mirror(source.name), run.on_start)
-        wanted = spec.ref
         url, _, last = status.followed.rpartition(" ")
-        last = last if url == spec.url and (wanted or last.startswith("refs/heads/")) else ""
+        last = last if url == spec.url and (spec.ref or last.startswith("refs/heads/")) else ""
         try:
-            tip = mirror.follow(spec.url, wanted, last or None, status.attempted_revision)
+            tip = mirror.follow(spec.url, spec.ref, last or None, status.attempted_revision)
         except GitError as error:
             raise Failed(str(error)) from error
         return " ".join(astuple(tip))
@@ -73,11 +72,8 @@ class Sources(KindController[Source]):
             objects.report(self.store, source, report, syncs_done=source.status.syncs_asked)
             return
         self._failures.pop(source.name, None)
-        delivery.deliver(
-            self.store,
-            Revision(self.context.home, source, (tip := Tip(*job.output.split())).commit),
-            tip.ref,
-        )
+        tip = Tip(*job.output.split())
+        delivery.deliver(self.store, Revision(self.context.home, source, tip.commit), tip.ref)
 
     def _retry_soon(self, source: Source, job: Job) -> None:
         """A blip should not cost a whole interval, and an outage is asked about no more often."""
@@ -98,9 +94,8 @@ class Sources(KindController[Source]):
                 return it.without_conditions("Suspended")
             why = "; ".join(reasons.values())
             # Its objects may be edited meanwhile, so resuming must apply the revision again.
-            it = it.with_status(applied_under="").with_condition(
-                "Suspended", True, "Suspended", why, now
-            )
+            it = it.with_status(applied_under="")
+            it = it.with_condition("Suspended", True, "Suspended", why, now)
             return it.with_report(Report("Reconciling", "Suspended", why, certain=False), now)
 
         objects.amend(self.store, source, noted)

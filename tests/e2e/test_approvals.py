@@ -144,3 +144,11 @@ def test_a_grant_expires_and_only_an_answer_can_make_one(store, clock):
     assert found() is None
     with pytest.raises(PermissionError):
         store.write(Txn.put, Grant(scope="seat/s", what="y", allowed=True, by="seat/s"))
+
+
+def test_the_gate_knows_the_seats_real_branch_brief_and_variables(up):
+    script = tally("brief", 'cat "$YARD_BRIEF"') + tally("cache", 'rm -rf "$PIP_CACHE_DIR/http"')
+    script += tally("own", "git commit -am x") + "git checkout -q main\n"
+    remote = up.shop(script + tally("main", "git commit -am x") + OK)
+    up.wait(up.add("a"), "Landed")
+    assert remote.read("allowed").split() == ["brief", "cache", "own"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from controllers.seats.desk import BRIEF
 from controllers.seats.drivers import claude_hooks
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import Terminal
@@ -19,11 +20,11 @@ class CommandAgent:
             **request.env,
             "YARD_WORK": task.work,
             "YARD_PROMPT": task.prompt,
-            "YARD_BRIEF": str(request.folder / "brief.md"),
+            "YARD_BRIEF": str(request.folder / BRIEF),
             "YARD_HOOK": request.hook,
         }
         brief = f"{task.brief}\n\n{request.guidance}\n"
-        return LaunchPlan(request.seat.command, env, {"brief.md": brief})
+        return LaunchPlan(request.seat.command, env, {BRIEF: brief})
 
     def prepare(self, request: LaunchRequest, env: Mapping[str, str]) -> None:
         pass
