@@ -2,7 +2,6 @@
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -13,6 +12,7 @@ from controllers import gate
 from controllers.context import BUILT_IN, Context
 from controllers.gate import Scope, ToolCall, Verdict
 from controllers.host.environment import cleared
+from controllers.host.untrusted import read_untrusted
 from controllers.seats.desk import Desk
 from schemas.base import Model
 from schemas.policy import Policy, PolicySpec
@@ -113,13 +113,9 @@ def scope(context: Context, seat: str, repo: Repo, at: Place, policy: PolicySpec
 
 
 def _checked_out(clone: Path) -> str | None:
-    """Read straight from a file that the seat can replace, so no link is followed."""
-    with suppress(OSError):
-        descriptor = os.open(clone / ".git/HEAD", os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-        with os.fdopen(descriptor, "rb") as head:
-            found = re.fullmatch(rb"ref: refs/heads/(\S+)\s*", head.read(512) or b"")
-            return found[1].decode(errors="replace") if found else None
-    return None
+    head = read_untrusted(clone, clone / ".git/HEAD", last_bytes=512) or b""
+    found = re.fullmatch(rb"ref: refs/heads/(\S+)\s*", head)
+    return found[1].decode(errors="replace") if found else None
 
 
 def _conclude(txn: Txn, case: _Case) -> Verdict:
