@@ -10,7 +10,7 @@ from schemas.objects import Object, Status
 from schemas.origin import HostPath, Program
 from schemas.secret import SecretRef
 
-ModelAgent = Literal["claude"]
+ModelAgent = Literal["claude", "codex", "opencode"]
 
 
 class AccountSpec(Model):

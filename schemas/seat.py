@@ -7,13 +7,38 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from schemas.account import ModelAgent
 from schemas.backoff import Backoff
-from schemas.base import Model, Name
+from schemas.base import Filled, Model, Name, Scalar
 from schemas.objects import FieldPath, Object, Reference, Status
 from schemas.origin import Command, Prose, ProseFile, inline_file
 from schemas.secret import Environment
 
 Agent = Literal[ModelAgent, "command"]
 Role = Literal["implementer", "qa", "reviewer", "security", "designer", "coordinator"]
+
+
+class McpServer(Model):
+    """A program that the CLI starts, in the sandbox, and speaks MCP to over stdio."""
+
+    command: Annotated[Command, Field(min_length=1)]
+    """The program and its arguments."""
+    env: dict[str, Scalar] = {}
+    """More variables for it."""
+
+
+class Skill(Model):
+    """Instructions that the agent reads when they apply."""
+
+    description: Filled
+    """When to use it."""
+    text: Prose = ""
+    """The instructions. Give this or `textFile`."""
+    text_file: ProseFile | None = None
+    """A file to read `text` from, relative to this one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inline_text(cls, fields: object, info: ValidationInfo) -> object:
+        return inline_file(fields, "text", info.context)
 
 
 class Occupant(Model):
@@ -38,6 +63,10 @@ class Occupant(Model):
     """Standing instructions for the agent."""
     guidance_file: ProseFile | None = None
     """A file to read `guidance` from, relative to this one."""
+    skills: dict[Name, Skill] = {}
+    """By name. The agent gets these and no others."""
+    mcp_servers: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*$")], McpServer] = {}
+    """By name. The agent gets these and no others; a Policy must allow their tools."""
     env: Environment = {}
     """More variables for the agent. A value may be `{secret: NAME}`."""
 

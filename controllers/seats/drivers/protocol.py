@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 from controllers.gate import ToolCall
 from controllers.host.sandbox.allowance import Allowance
@@ -13,6 +13,8 @@ from schemas.account import Account, AccountSpec
 from schemas.records import Result
 from schemas.seat import SeatSpec
 from state.home import Home
+
+Key = Literal["enter", "up", "down", "escape"]
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,15 @@ class LaunchRequest:
     session: str = ""
     resume: bool = False
     task: Task | None = None
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """Everything here is in files that the seat can write: read them with `read_untrusted`."""
+
+    cli_folder: Path
+    session: str
+    transcript: str | None
 
 
 @dataclass(frozen=True)
@@ -118,6 +129,34 @@ class Driver(Protocol):
 
 class Vendor(Driver, Protocol):
     """A driver for a CLI that converses, and has accounts."""
+
+    @property
+    def proves_at_start(self) -> bool:
+        """A hook calls as soon as it is up. Otherwise the first comes with the first prompt, and
+        the CLI names the conversation itself, unless it is resuming one.
+        """
+
+    @property
+    def tested_version(self) -> str: ...
+
+    @property
+    def compact_command(self) -> str:
+        """What to type to have it compact its conversation."""
+
+    def key_for(self, terminal: Terminal) -> Key | None:
+        """For a dialog that is known by its labels, the next key towards the right choice."""
+
+    def limit(self, terminal: Terminal, conversation: Conversation, now: float) -> float | None:
+        """When the usage limit that has stopped the latest turn resets, if one has."""
+
+    def context_used(self, conversation: Conversation) -> float | None:
+        """The share of its context window that is full, from 0 to 1."""
+
+    def can_resume(self, conversation: Conversation) -> bool:
+        """False if its record is gone. Raises Transient while another process is writing it."""
+
+    def version(self, sign_in: SignIn) -> LaunchPlan:
+        """A command whose output has the CLI's version in it."""
 
     def pasteable(self, text: str) -> str:
         """The text, with whatever the CLI's input box would act on defused."""
