@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.support.agent_clis import claude_binary
+from tests.support.agent_clis import binary
 from tests.support.model_server import ModelServer, bash, say, tool
 from tests.support.remote import Remote
 from tests.support.tools import require_sandbox
@@ -47,7 +47,7 @@ def staff(yard, remote, model, key=True):
             "Account",
             "scripted",
             agent="claude",
-            binary=str(claude_binary()),
+            binary=str(binary("claude")),
             baseUrl=model.url,
             apiKeyFile="key.txt" if key else None,
         ),
@@ -195,7 +195,7 @@ def test_a_signed_out_seat_names_the_login_command(up, remote):
             "Account",
             "scripted",
             agent="claude",
-            binary=str(claude_binary()),
+            binary=str(binary("claude")),
             baseUrl="http://127.0.0.1:9",
         ),
         crew(),

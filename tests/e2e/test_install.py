@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from controllers.host.git import Git
-from tests.support.agent_clis import claude_binary
+from tests.support.agent_clis import binary
 from tests.support.model_server import ModelServer, bash, say
 from tests.support.remote import Remote
 from tests.support.tools import require
@@ -86,7 +86,7 @@ def scripted_account(yard, model):
         "Account",
         "claude",
         agent="claude",
-        binary=str(claude_binary()),
+        binary=str(binary("claude")),
         baseUrl=model.url,
         apiKeyFile="key",
     )

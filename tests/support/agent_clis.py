@@ -12,7 +12,11 @@ MANIFEST = Path(__file__).parent / "clis" / "package.json"
 INSTALL = Path(__file__).parents[2] / ".tools" / "clis"
 # A copy of the manifest, written last, so that a broken-off install never looks current.
 RECEIPT = INSTALL / "installed.json"
-CLAUDE = INSTALL / "node_modules" / "@anthropic-ai" / "claude-code" / "bin" / "claude.exe"
+NATIVE_BINARIES = {
+    "claude": "@anthropic-ai/claude-code/bin/claude.exe",
+    "codex": "@openai/codex-*/vendor/*/bin/codex",
+    "opencode": "opencode-ai/bin/opencode.exe",
+}
 INSTALL_TIMEOUT_SECONDS = 600
 
 
@@ -20,12 +24,16 @@ class InstallError(Exception):
     pass
 
 
-def claude_binary():
-    """Claude Code's native binary. Without it the calling test is skipped, or fails in CI."""
+def binary(agent):
+    """The CLI's native binary. Without it the calling test is skipped, or fails in CI."""
     if not is_current():
         give_up = pytest.fail if in_ci() else pytest.skip
-        give_up("the pinned Claude Code is missing: run `python -m tests.support.agent_clis`")
-    return CLAUDE
+        give_up("the pinned CLIs are missing: run `python -m tests.support.agent_clis`")
+    return find(agent)
+
+
+def find(agent):
+    return next((INSTALL / "node_modules").glob(NATIVE_BINARIES[agent]), None)
 
 
 def in_ci():
@@ -33,7 +41,8 @@ def in_ci():
 
 
 def is_current():
-    return CLAUDE.exists() and RECEIPT.exists() and RECEIPT.read_text() == MANIFEST.read_text()
+    finished = RECEIPT.exists() and RECEIPT.read_text() == MANIFEST.read_text()
+    return finished and all(map(find, NATIVE_BINARIES))
 
 
 def install():
@@ -44,7 +53,10 @@ def install():
     shutil.copy(MANIFEST, INSTALL)
     run("npm", "install", "--no-package-lock", "--no-audit", "--no-fund")
     # npm succeeds even when it could not fetch the platform's binary.
-    run(CLAUDE, "--version", env={"HOME": str(INSTALL)})
+    for agent in NATIVE_BINARIES:
+        if not (found := find(agent)):
+            raise InstallError(f"npm has no {agent} for this platform")
+        run(found, "--version", env={"HOME": str(INSTALL)})
     shutil.copy(MANIFEST, RECEIPT)
 
 

@@ -1,4 +1,4 @@
-"""A scripted stand-in for the Anthropic Messages API, on loopback.
+"""A scripted stand-in for Anthropic's Messages API and OpenAI's Responses API, on loopback.
 
 with ModelServer([bash("pytest -q"), say("RESULT: ok")]) as model:
     ...  # run an agent CLI against model.url
@@ -8,7 +8,7 @@ import json
 import sys
 import threading
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
@@ -16,24 +16,30 @@ USAGE = {"input_tokens": 100, "output_tokens": 10}
 
 
 @dataclass(frozen=True)
-class Reply:
-    """One content block, as it starts and as it is filled in, and why the model then stops."""
+class Text:
+    text: str
 
-    empty_block: dict
-    delta: dict
-    stop_reason: str
+
+@dataclass(frozen=True)
+class ToolUse:
+    name: str
+    input: dict | str
+    """Free text in the Responses API, and otherwise named arguments."""
+
+
+@dataclass(frozen=True)
+class HttpError:
+    status: int
+    body: dict
+    headers: dict = field(default_factory=dict)
 
 
 def say(text):
-    return Reply({"type": "text", "text": ""}, {"type": "text_delta", "text": text}, "end_turn")
+    return Text(text)
 
 
 def tool(name, /, **input):
-    return Reply(
-        {"type": "tool_use", "name": name, "input": {}},
-        {"type": "input_json_delta", "partial_json": json.dumps(input)},
-        "tool_use",
-    )
+    return ToolUse(name, input)
 
 
 def bash(command):
@@ -67,10 +73,11 @@ class ModelServer:
         if not self.requests:
             return ""
         latest = self.requests[-1]
-        return "\n".join(_texts([latest.get("system", []), latest["messages"]]))
+        parts = ("system", "instructions", "messages", "input")
+        return "\n".join(_texts([latest.get(part) for part in parts]))
 
     def _reply_to(self, request):
-        if not request.get("tools"):  # A side request, such as for the conversation's title.
+        if _is_aside(request):
             return say('{"title":"Demo"}')
         with self._lock:
             self.requests.append(request)
@@ -88,34 +95,70 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        if urlsplit(self.path).path != "/v1/messages":
+        if not (events := _APIS.get(urlsplit(self.path).path)):
             self.send_error(404)
             return
         request = json.loads(body)
-        events = _events(self.server.reply_to(request), request["model"])
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        for name, fields in events:
+        reply = self.server.reply_to(request)
+        if isinstance(reply, HttpError):
+            self._begin(reply.status, {"Content-Type": "application/json", **reply.headers})
+            self.wfile.write(json.dumps(reply.body).encode())
+            return
+        self._begin(200, {"Content-Type": "text/event-stream"})
+        for name, fields in events(reply, request["model"], uuid.uuid4().hex):
             data = json.dumps({"type": name, **fields})
             self.wfile.write(f"event: {name}\ndata: {data}\n\n".encode())
+
+    def _begin(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, str(value))
+        self.end_headers()
 
     def log_message(self, *_):
         pass
 
 
-def _events(reply, model):
-    serial = uuid.uuid4().hex
+def _message_events(reply, model, serial):
+    match reply:
+        case Text(text):
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+            stop_reason = "end_turn"
+        case ToolUse(name, input):
+            block = {"type": "tool_use", "id": f"toolu_{serial}", "name": name, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(input)}
+            stop_reason = "tool_use"
     message = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": model}
-    block = reply.empty_block
-    if block["type"] == "tool_use":
-        block = {**block, "id": f"toolu_{serial}"}
     yield "message_start", {"message": {**message, "content": [], "usage": USAGE}}
     yield "content_block_start", {"index": 0, "content_block": block}
-    yield "content_block_delta", {"index": 0, "delta": reply.delta}
+    yield "content_block_delta", {"index": 0, "delta": delta}
     yield "content_block_stop", {"index": 0}
-    yield "message_delta", {"delta": {"stop_reason": reply.stop_reason}, "usage": USAGE}
+    yield "message_delta", {"delta": {"stop_reason": stop_reason}, "usage": USAGE}
     yield "message_stop", {}
+
+
+def _response_events(reply, model, serial):
+    match reply:
+        case Text(text):
+            content = [{"type": "output_text", "text": text}]
+            item = {"type": "message", "role": "assistant", "content": content}
+        case ToolUse(name, input):
+            item = {"type": "custom_tool_call", "call_id": serial, "name": name, "input": input}
+    response = {"id": f"resp_{serial}", "model": model}
+    usage = {**USAGE, "total_tokens": sum(USAGE.values())}
+    yield "response.created", {"response": response}
+    yield "response.output_item.done", {"item": item}
+    yield "response.completed", {"response": {**response, "usage": usage}}
+
+
+_APIS = {"/v1/messages": _message_events, "/v1/responses": _response_events}
+
+
+def _is_aside(request):
+    """A side request, such as for the conversation's title."""
+    if "messages" in request:
+        return not request.get("tools")
+    return "format" in (request.get("text") or {})
 
 
 def _texts(content):
@@ -124,7 +167,7 @@ def _texts(content):
             yield text
         case {"type": "tool_use", "input": arguments}:
             yield from map(str, arguments.values())
-        case {"content": inner}:
+        case {"content": inner} | {"input": inner} | {"output": inner}:
             yield from _texts(inner)
         case list():
             for each in content:

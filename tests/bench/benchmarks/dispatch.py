@@ -41,7 +41,8 @@ def claude_sampler():
 
 def staff_with_claude(yard, model):
     (yard.root / "key.txt").write_text("sk-ant-dummy-0123456789abcdefghij\n")
-    account = {"binary": str(agent_clis.CLAUDE), "baseUrl": model.url, "apiKeyFile": "key.txt"}
+    binary = str(agent_clis.find("claude"))
+    account = {"binary": binary, "baseUrl": model.url, "apiKeyFile": "key.txt"}
     seats = [{"name": "dev", "agent": "claude", "account": "scripted"}]
     yard.shop("true")
     yard.apply(
