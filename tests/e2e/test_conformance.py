@@ -59,7 +59,7 @@ def test_calls_are_gated_work_is_verified_and_only_the_spec_equips_the_agent(
             remote,
             agent,
             cli.account(yard, model),
-            policy={"allow": {"mcp": ["notes/echo"]}},
+            policy={"allow": ["mcp notes echo"]},
             guidance="Prefer small commits.",
             mcpServers={"notes": notes},
         )
