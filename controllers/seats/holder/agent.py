@@ -7,25 +7,27 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from controllers.seats.holder.draft import Draft
 from controllers.seats.holder.protocol import HolderError, Key, Launch, Terminal
 from controllers.seats.holder.screen import Screen
 from controllers.seats.holder.spawn import spawn
 
 ROWS, COLUMNS = 40, 120
+QUIET_SECONDS = 1.0
 MAX_UNSENT_BYTES = 4 * 1024 * 1024
 
 # Small, so that clients are served between the reads of a flood.
 _READ_BYTES = 4096
 # More than a terminal buffers. Anything beyond it comes from a child that got away.
 _DRAIN_BYTES = 128 * 1024
-_KEYS: dict[Key, bytes] = {"enter": b"\r"}
+_KEYS: dict[Key, bytes] = {"enter": b"\r", "escape": b"\x1b", "up": b"\x1b[A", "down": b"\x1b[B"}
 _CONTROLS_EXCEPT_NEWLINE_AND_TAB = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SPINNER = re.compile(r"[◐◑\u2800-\u28ff]")
 
 
 class Agent:
     def __init__(self, launch: Launch, on_change: Callable[[], None]) -> None:
-        """`on_change` is called at the exit, and when the title starts or stops spinning."""
+        """`on_change` is called for each change that `Holder.watch` promises."""
         self._process = spawn(launch, ROWS, COLUMNS)
         self.launch_id = launch.launch_id
         self.pid: int = self._process.pid
@@ -35,6 +37,9 @@ class Agent:
         self._screen = Screen(ROWS, COLUMNS, on_title=self._notice_title)
         self._unsent = bytearray()
         self._last_output_at = time.monotonic()
+        self._quiet = True
+        self._draft = Draft()
+        self._typing = False
         self._exit_code: int | None = None
 
     def fileno(self) -> int:
@@ -48,7 +53,13 @@ class Agent:
     def has_unsent(self) -> bool:
         return bool(self._unsent)
 
-    def terminal(self) -> Terminal:
+    @property
+    def next_change_at(self) -> float | None:
+        """When `notice_time` will have something to notice."""
+        due = [] if self._quiet else [self._last_output_at + QUIET_SECONDS]
+        return min([*due, self._draft.typing_until] if self._typing else due, default=None)
+
+    def terminal(self, attached: bool) -> Terminal:
         return Terminal(
             launch_id=self.launch_id,
             pid=self.pid,
@@ -57,17 +68,22 @@ class Agent:
             lines=self._screen.lines(),
             bracketed_paste=self._screen.bracketed_paste,
             quiet_seconds=time.monotonic() - self._last_output_at,
+            typing=self._typing,
+            attached=attached,
         )
 
     def text(self) -> str:
         return self._screen.text()
 
     def paste(self, text: str) -> None:
+        self._require_no_draft()
         harmless = _CONTROLS_EXCEPT_NEWLINE_AND_TAB.sub("", text)
         self._queue(b"\x1b[200~" + harmless.encode(errors="replace") + b"\x1b[201~")
 
     def press(self, key: Key) -> None:
-        self._queue(_KEYS[key])
+        self._require_no_draft()
+        keys = _KEYS[key]
+        self._queue(keys.replace(b"[", b"O") if self._screen.application_cursor else keys)
 
     def write_input(self) -> None:
         try:
@@ -86,11 +102,20 @@ class Agent:
         except OSError:  # A terminal that everyone has left: EIO on Linux, empty on macOS.
             output = b""
         if output:
-            self._last_output_at = time.monotonic()
+            self._last_output_at, self._quiet = time.monotonic(), False
             self._screen.feed(output)
         else:
             self.is_on_terminal = False
         return len(output)
+
+    def notice_time(self) -> None:
+        now = time.monotonic()
+        typing = self.is_running and now < self._draft.typing_until
+        fell_quiet = not self._quiet and now >= self._last_output_at + QUIET_SECONDS
+        self._quiet |= fell_quiet
+        if fell_quiet or typing != self._typing:
+            self._typing = typing
+            self._on_change()
 
     def notice_exit(self) -> None:
         if not self.is_running or self._process.isalive():
@@ -103,8 +128,13 @@ class Agent:
         self._process.close()
         self.is_on_terminal = False
         self._unsent.clear()
+        self._quiet, self._typing = True, False
         self._exit_code = os.waitstatus_to_exitcode(self._process.status)
         self._on_change()
+
+    def _require_no_draft(self) -> None:
+        if self._typing:
+            raise HolderError("a person is typing")
 
     def _queue(self, keystrokes: bytes) -> None:
         if len(self._unsent) + len(keystrokes) > MAX_UNSENT_BYTES:

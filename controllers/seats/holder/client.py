@@ -39,12 +39,9 @@ class Holder:
     def observe(self) -> tuple[Evidence, Terminal | None]:
         """Whether the holder runs, and its latest launch if it has had one. Never raises."""
         try:
-            seen = self._ask(protocol.Observe())
+            return "present", self._terminal()
         except HolderError:
             return "absent" if lock.is_free(self.lock) else "unknown", None
-        if seen is None:
-            return "present", None
-        return "present", Terminal(**seen | {"lines": tuple(seen["lines"])})
 
     def start(self) -> None:
         """Return once a holder answers, starting one if none runs."""
@@ -61,7 +58,10 @@ class Holder:
         return int(self._ask(protocol.Launch(launch_id, [*argv], {**env}, str(cwd.absolute()))))
 
     def paste(self, launch_id: str, text: str) -> None:
-        """Queue a bracketed paste, without control characters other than newline and tab."""
+        """Queue a bracketed paste, without control characters other than newline and tab.
+
+        Refused while a person is typing, as `press` is.
+        """
         self._ask(protocol.Paste(launch_id, text))
 
     def press(self, launch_id: str, key: protocol.Key) -> None:
@@ -71,10 +71,16 @@ class Holder:
         """The latest launch's scrollback and screen, with wrapped rows joined."""
         return str(self._ask(protocol.ReadText()))
 
-    def watch(self) -> Iterator[None]:
-        """Yield on connecting, then when an agent exits or its title starts or stops spinning.
+    def snapshot(self) -> str:
+        """The latest launch's visible screen, without the blank rows at its end."""
+        terminal = self._terminal()
+        return "\n".join(terminal.lines).rstrip() if terminal else ""
 
-        Blocks in between, and ends when the holder is gone.
+    def watch(self) -> Iterator[None]:
+        """Yield on connecting, and then at each change that is worth another look.
+
+        Those are: the agent exits, its title starts or stops spinning, its screen has been quiet
+        for a second, or `typing` or `attached` changes. Ends when the holder is gone.
         """
         with suppress(_NoAnswer), self._send(protocol.Watch(), timeout_seconds=None) as connection:
             while True:
@@ -88,6 +94,10 @@ class Holder:
         for _ in _attempts(ANSWER_TIMEOUT_SECONDS, f"the holder at {self.socket} did not quit"):
             if lock.is_free(self.lock):
                 return
+
+    def _terminal(self) -> Terminal | None:
+        seen = self._ask(protocol.Observe())
+        return Terminal(**seen | {"lines": tuple(seen["lines"])}) if seen else None
 
     def _spawn(self) -> None:
         setup = protocol.Setup(str(self.socket.absolute()), str(self.lock.absolute()), self.token)

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 
 VERSION = 1
 
-Key = Literal["enter"]
+Key = Literal["enter", "up", "down", "escape"]
 
 
 class HolderError(Exception):
@@ -34,6 +34,8 @@ class Terminal:
     lines: tuple[str, ...]
     bracketed_paste: bool
     quiet_seconds: float
+    typing: bool = False  # A person's draft may be in the input box.
+    attached: bool = False  # A viewer that may type is attached.
 
 
 @dataclass(frozen=True)

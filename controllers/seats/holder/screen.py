@@ -16,6 +16,7 @@ SCROLLBACK_ROWS = 2000
 _ALTERNATE_SCREEN_MODES = {47, 1047, 1049}
 _WIDE_SCREEN_MODE = 3
 _BRACKETED_PASTE = 2004 << 5  # pyte stores private modes shifted.
+_APPLICATION_CURSOR = 1 << 5
 _MAX_CHARACTERS_IN_CELL = 8
 # A wrapped row has this cell in a column that is never shown, so the mark moves with the row.
 _WRAP_COLUMN, _WRAP_MARK = -1, Char("wrapped")
@@ -47,6 +48,10 @@ class Screen:
     @property
     def bracketed_paste(self) -> bool:
         return _BRACKETED_PASTE in self._grid.mode
+
+    @property
+    def application_cursor(self) -> bool:
+        return _APPLICATION_CURSOR in self._grid.mode
 
     def lines(self) -> tuple[str, ...]:
         return tuple(row.rstrip() for row in self._grid.visible_rows())

@@ -3,6 +3,7 @@
 import select
 import signal
 import socket
+import time
 from contextlib import suppress
 
 from controllers.seats.holder import protocol
@@ -33,6 +34,7 @@ class Server:
                     agent.read_output()
                 if agent in writable:
                     agent.write_input()
+                agent.notice_time()
             if self._child_exits in readable:
                 self._child_exits.recv(4096)
                 if agent:
@@ -53,8 +55,10 @@ class Server:
             readers.append(self._agent)
             if self._agent.has_unsent:
                 writers.append(self._agent)
+        due = self._agent.next_change_at if self._agent else None
+        timeout_seconds = None if due is None else max(due - time.monotonic(), 0)
         # Plain select, because poll does not work for terminals on macOS.
-        readable, writable, _ = select.select(readers, writers, [])
+        readable, writable, _ = select.select(readers, writers, [], timeout_seconds)
         return readable, writable
 
     def _accept(self) -> None:
@@ -76,7 +80,7 @@ class Server:
     def _perform(self, request: protocol.Request, connection: Connection) -> protocol.Result:
         match request:
             case protocol.Observe():
-                return self._agent.terminal() if self._agent else None
+                return self._agent.terminal(attached=False) if self._agent else None
             case protocol.ReadText():
                 return self._agent.text() if self._agent else ""
             case protocol.Launch():
