@@ -116,6 +116,9 @@ class Launch(Record):
     plan_hash: str
     started_at: Time
     session: str
+    """Empty until a CLI that names its own conversations has done so."""
+    origin: str = ""
+    """Whether the conversation was resumed, and if not, why."""
     policy: PolicySpec = PolicySpec()
     """The Policy that it is pinned to. The stricter of this and the current one decides."""
     policy_hash: str = ""
@@ -132,8 +135,20 @@ class Launch(Record):
         return self.seat
 
 
+class Limit(Record):
+    """A usage limit that one seat has run into."""
+
+    account: str
+    seat: str
+    resets_at: Time
+
+    @property
+    def key(self) -> str:
+        return f"{self.account} {self.seat}"
+
+
 CLAIM_SECONDS = 900.0
-Result = Literal["ok", "fail", "none", "interrupted", "outage"]
+Result = Literal["ok", "fail", "none", "interrupted", "outage", "limit"]
 Note = Literal["brief", "failure", "reminder", "resume"]
 
 

@@ -119,6 +119,8 @@ class SeatStatus(Status):
     work: str | None = None
     available: bool = False
     """It can take work, now or after its current item, so its own items wait for it."""
+    conversation: str = ""
+    """Whether the latest launch resumed its conversation, and if not, why."""
     backoffs: dict[str, Backoff] = {}
     """By Repo, so that one repository's broken set-up does not keep the seat from the others."""
 

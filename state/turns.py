@@ -75,6 +75,10 @@ def hand_in(txn: Txn, turn: Turn, head: str, can_remind: bool, fault: str = "") 
     if not (item and claim(txn, turn, txn.now) and advance(txn, turn, phase="judging")):
         return
     item = item.with_status(head=head, base=turn.base)
+    if turn.result == "limit":
+        txn.put(item)
+        txn.put(turn.followed_by("resume", secrets.token_hex(4), txn.now))
+        return
     if turn.result in ("interrupted", "outage"):
         _resume(txn, item, turn)
         return

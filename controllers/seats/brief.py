@@ -1,10 +1,11 @@
 """What yard says to an agent, and how it reads the answer."""
 
 import re
+from pathlib import Path
 
 from schemas.records import Result, Turn
 from schemas.repo import Repo
-from schemas.seat import Seat
+from schemas.seat import Seat, SeatSpec
 from schemas.work import Work
 
 _CONTRACT = (
@@ -55,6 +56,20 @@ def standing_orders(seat: Seat, repo: Repo) -> str:
         "The checks use the tests as the base has them, and any that you add. Edit an existing "
         "test only if the task calls for it; a person reviews such edits."
     )
+
+
+def skills(seat: Seat, folder: Path) -> str:
+    """Only the index is in every prompt. The agent reads a skill's file when it applies."""
+    index = [
+        f"- {folder / file}: {skill.description}"
+        for file, skill in zip(skill_files(seat.spec), seat.spec.skills.values(), strict=True)
+    ]
+    heading = "Your skills. Read a skill's file before a task that it fits."
+    return "\n".join([heading, *index]) if index else ""
+
+
+def skill_files(seat: SeatSpec) -> dict[str, str]:
+    return {f"skill-{name}.md": skill.text for name, skill in seat.skills.items()}
 
 
 def result_of(text: str) -> Result:

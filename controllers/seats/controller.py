@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -11,12 +12,12 @@ from controllers.seats import launching, turn_steps
 from controllers.seats.clone import Clone
 from controllers.seats.desk import Desk
 from controllers.seats.holder.client import Holder
-from controllers.seats.plan import FAILURES_BEFORE_GIVING_UP, Step, Verb, plan
+from controllers.seats.plan import FAILURES_BEFORE_GIVING_UP, REDRAW_SECONDS, Step, Verb, plan
 from controllers.seats.situation import Situation, observe
 from schemas.controller import Again
 from schemas.records import Job, Launch
 from schemas.seat import Seat
-from state import objects, turns
+from state import limits, objects, turns
 from state.leases import LeaseRefused
 from state.records import Topic, Txn, depend_on
 
@@ -46,7 +47,7 @@ class Seats:
         if step.verb == Verb.WAIT or not self._perform(at, step):
             self._report(at, step)
             return None if step.again_seconds is None else Again(step.again_seconds)
-        return Again()
+        return Again(step.again_seconds or 0)
 
     def shut_down(self, seat: str) -> None:
         """Stop the agent and its holder. The next daemon resumes the conversation and the turn."""
@@ -74,6 +75,13 @@ class Seats:
                     launching.launch(at)
             case Verb.STOP | Verb.STOP_AS_FAILED:
                 launching.stop(at, why, failed=step.verb == Verb.STOP_AS_FAILED)
+            case Verb.ANSWER:
+                assert at.seen.launch and at.key
+                at.holder.press(at.seen.launch.id, at.key)
+                time.sleep(REDRAW_SECONDS)
+            case Verb.HOLD_FOR_LIMIT:
+                assert at.seen.limit_shown
+                self.store.write(limits.hit, at.seat.name, at.seen.limit_shown)
             case Verb.SETTLE:
                 launching.settle(at)
             case Verb.RETIRE:
@@ -117,7 +125,14 @@ class Seats:
         broken = trouble is not None and trouble.failures >= FAILURES_BEFORE_GIVING_UP
         available = not (seen.retiring or seen.hold or broken or seen.holder == "unknown")
         claimed = seen.turn.work if seen.turn and step.report.reason != "Idle" else None
-        objects.report(self.store, at.seat, step.report, work=claimed, available=available)
+        objects.report(
+            self.store,
+            at.seat,
+            step.report,
+            work=claimed,
+            available=available,
+            conversation=seen.launch.origin if seen.launch else "",
+        )
 
     def _watch(self, seat: str, holder: Holder) -> None:
         """Let the holder wake this seat, so that an idle one need not be polled."""

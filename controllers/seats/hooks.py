@@ -8,7 +8,7 @@ from controllers.seats.admission import Refused
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import Prompted, Started, Stopped, WantsTool
 from schemas.records import Launch
-from state import launches, turns
+from state import launches, limits, turns
 from state.leases import LeaseRefused
 from state.records import Txn
 from state.redact import redact
@@ -23,6 +23,8 @@ class Hooks:
         launch, store = self._launch_of(token), self.context.store
         driver = DRIVERS[launch.agent]
         event = driver.hear(payload)
+        if not launch.session and isinstance(event.happened, Started | Prompted):
+            launch = store.write(_named, launch, event.session)
         same_session = not driver.converses or event.session == launch.session
         match event.happened:
             case WantsTool(call, cwd):
@@ -37,6 +39,8 @@ class Hooks:
                     store.write(_prompted, launch, brief.turn_named_in(text), transcript)
                 except LeaseRefused as refused:
                     raise Refused(str(refused)) from None
+            case Stopped(resets_at=float(resets_at)):
+                store.write(limits.hit, launch.seat, resets_at)
             case Stopped(said, result):
                 store.write(turns.end, launch.seat, result or brief.result_of(said), redact(said))
         return ""
@@ -50,6 +54,13 @@ class Hooks:
         return launch
 
 
+def _named(txn: Txn, launch: Launch, session: str) -> Launch:
+    """The first conversation that a launch reports is the one that it is held to."""
+    if not (txn.get(Launch, launch.key) or launch).session:
+        launches.note(txn, launch, session=session)
+    return txn.get(Launch, launch.key) or launch
+
+
 def _prompted(txn: Txn, launch: Launch, turn: str | None, transcript: str) -> None:
     turns.acknowledge(txn, launch.seat, turn or "")
-    launches.note(txn, launch, transcript=transcript)
+    launches.note(txn, launch, transcript=transcript, proved=True)

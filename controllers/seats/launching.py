@@ -14,7 +14,7 @@ from controllers.host.sandbox.terms import with_keychain
 from controllers.host.spawn import Command
 from controllers.seats import brief
 from controllers.seats.accounts import api_key
-from controllers.seats.drivers import DRIVERS
+from controllers.seats.drivers import DRIVERS, VENDORS
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import HolderError
 from controllers.seats.request import RELAY, fingerprint, variables
@@ -41,6 +41,7 @@ def launch(at: Situation) -> None:
     template, policy = at.launch_request(), at.tenant.policy
     request, transcript, how = _this_launch(at, template)
     plan = at.driver.plan(request)
+    plan = replace(plan, files={**plan.files, **brief.skill_files(at.seat.spec)})
     record = Launch(
         seat=at.seat.name,
         id=secrets.token_hex(8),
@@ -49,6 +50,7 @@ def launch(at: Situation) -> None:
         plan_hash=fingerprint(at.driver, template),
         started_at=at.context.now(),
         session=request.session,
+        origin=how,
         policy=policy,
         policy_hash=policy.sha256,
         transcript=transcript,
@@ -95,6 +97,9 @@ def settle(at: Situation) -> None:
         store.write(_ended, at, record, "its holder died", None)
         return
     output, code = redact(at.holder.text()), terminal.exit_code
+    if at.seen.limited_until:
+        store.write(_ended, at, record, f"{record.agent} exited at a usage limit", None)
+        return
     if DRIVERS[record.agent].converses:
         why = f"{record.agent} exited {code}"
         denied = (
@@ -132,12 +137,13 @@ def _this_launch(at: Situation, request: LaunchRequest) -> tuple[LaunchRequest, 
         assert turn and item
         task = Task(item.name, item.spec.prompt, brief.message(turn, item))
         return replace(request, task=task), None, f"for {item.ref}"
-    fresh = replace(request, session=str(uuid.uuid4()))
-    if not (before and before.transcript):
+    vendor = VENDORS[at.seat.spec.agent]
+    fresh = replace(request, session=str(uuid.uuid4()) if vendor.proves_at_start else "")
+    if not before or before.transcript is None:
         return fresh, None, "a new conversation"
     if (before.agent, before.repo) != (at.seat.spec.agent, request.clone.name):
         return fresh, None, "a new conversation: the agent or the repository is another"
-    if not Path(before.transcript).exists():
+    if not vendor.can_resume(at.conversation):
         return fresh, None, f"a new conversation: the transcript of {before.session} is gone"
     resumed = replace(request, session=before.session, resume=True)
     return resumed, before.transcript, f"resuming {before.session}"
@@ -161,6 +167,8 @@ def _confined(at: Situation, plan: LaunchPlan, env: dict[str, str]) -> Command:
 
 def _write_files(folder: Path, plan: LaunchPlan) -> None:
     folder.mkdir(exist_ok=True)
+    for old in folder.glob("skill-*.md"):
+        old.unlink()
     for name, text in plan.files.items():
         write_private(folder / name, text)
     # For the record only: nothing reads it back.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
 
+from schemas.base import rfc3339
 from schemas.objects import Report
 from schemas.process import Evidence
 from schemas.records import CLAIM_SECONDS, Launch, Lease, Turn
@@ -15,6 +16,8 @@ ACKNOWLEDGE_SECONDS = 30
 ENTER_AGAIN_SECONDS = 2
 MAX_PRESSES = 3
 LOST_STOP_SECONDS = 5
+UNGATED_SECONDS = 10
+REDRAW_SECONDS = 0.3
 FRESH_BASE_SECONDS = 3
 FAILURES_BEFORE_GIVING_UP = 3
 NO_SANDBOX = "NoSandbox"
@@ -30,6 +33,8 @@ class Verb(Enum):
     LAUNCH = auto()
     DELIVER = auto()
     PRESS_ENTER = auto()
+    ANSWER = auto()
+    HOLD_FOR_LIMIT = auto()
     RENEW = auto()
     INTERRUPT = auto()
     HAND_IN = auto()
@@ -59,11 +64,18 @@ class Trouble:
 @dataclass(frozen=True)
 class Seen:
     converses: bool
+    proves_at_start: bool = True
     holder: Evidence = "present"
     agent: Evidence = "absent"
     activity: Activity = "starting"
     quiet_seconds: float = 0
     screen: str = ""
+    known_dialog: bool = False
+    typing: bool = False
+    """A person is attached, and has typed something that they have not sent."""
+    limit_shown: float | None = None
+    """When the usage limit that has stopped the turn resets."""
+    limited_until: float | None = None
     launch: Launch | None = None
     outdated: bool = False
     """The running agent was launched from a plan other than today's."""
@@ -93,8 +105,14 @@ def plan(seen: Seen, now: float) -> Step:
         return Step(Verb.WAIT, report, again_seconds=2)
     if seen.agent == "present" and seen.holder == "absent":
         return _do(Verb.STOP, "HolderGone", "its holder died")
+    if seen.limit_shown:
+        return _do(Verb.HOLD_FOR_LIMIT, "UsageLimit")
     if seen.agent == "absent" and seen.launch and not seen.launch.settled:
         return _do(Verb.SETTLE, "AgentExited")
+    if _answerable(seen):
+        # A key that is pressed before the last one shows could choose the wrong line.
+        verb = Verb.ANSWER if seen.quiet_seconds >= REDRAW_SECONDS else Verb.WAIT
+        return Step(verb, Report("Reconciling", "Answering"), _soon(seen.quiet_seconds))
     if turn and turn.fence is not None:
         return _with_claim(seen, turn, now)
     if turn:
@@ -102,11 +120,17 @@ def plan(seen: Seen, now: float) -> Step:
     return _without_work(seen, now)
 
 
+def _answerable(seen: Seen) -> bool:
+    return seen.known_dialog and not (seen.typing or seen.retiring or seen.hold)
+
+
 def _without_work(seen: Seen, now: float) -> Step:
     if seen.retiring:
         return _stop_then(seen, _do(Verb.RETIRE, "Terminating", "saving its clones"))
     if seen.hold:
         return _stop_then(seen, Step(Verb.WAIT, seen.hold))
+    if seen.limited_until:
+        return _limited(seen.limited_until, now)
     if seen.work_waiting and not seen.lacking and _can_take_prompt(seen):
         return _do(Verb.OFFER, "Offering")
     return _get_ready(seen, now) or Step(Verb.WAIT, Report("Ready", "Idle"))
@@ -114,7 +138,14 @@ def _without_work(seen: Seen, now: float) -> Step:
 
 def _with_offer(seen: Seen, turn: Turn, now: float) -> Step:
     failing = seen.trouble and seen.trouble.wait_seconds
-    if seen.retiring or seen.hold or seen.lacking or failing or not seen.on_offer:
+    if (
+        seen.retiring
+        or seen.hold
+        or seen.lacking
+        or failing
+        or seen.limited_until
+        or not seen.on_offer
+    ):
         return _do(Verb.ABANDON, "OfferWithdrawn")
     return _prompt(seen, turn, now)
 
@@ -135,6 +166,8 @@ def _with_claim(seen: Seen, turn: Turn, now: float) -> Step:
         return _working(seen, turn, now)
     if seen.hold:
         return _do(Verb.ABANDON, seen.hold.reason, seen.hold.message)
+    if seen.limited_until and turn.phase == "due":
+        return _limited(seen.limited_until, now)
     if (
         seen.trouble
         and seen.trouble.failures >= FAILURES_BEFORE_GIVING_UP
@@ -162,8 +195,10 @@ def _prompt(seen: Seen, turn: Turn, now: float) -> Step:
         if waited > ACKNOWLEDGE_SECONDS:
             # A restart also clears the input box, so nothing is glued to the next prompt.
             return _do(Verb.STOP_AS_FAILED, "PromptLost", "it did not acknowledge a prompt")
+        if waited > UNGATED_SECONDS and seen.activity == "busy" and not _proved(seen):
+            return _do(Verb.STOP_AS_FAILED, "NoProof", "it took a prompt, and no hook called")
         due = waited > ENTER_AGAIN_SECONDS * turn.presses and turn.presses < MAX_PRESSES
-        if due and seen.activity == "idle":
+        if due and seen.activity == "idle" and not seen.typing:
             return _do(Verb.PRESS_ENTER, "Prompting")
         return Step(Verb.WAIT, Report("Ready", "Working", turn.work), ENTER_AGAIN_SECONDS / 2)
     if seen.clone_ready and turn.fence is None:
@@ -176,6 +211,8 @@ def _prompt(seen: Seen, turn: Turn, now: float) -> Step:
         return step
     if not seen.converses:
         return _do(Verb.LAUNCH, "Launching")
+    if seen.typing:
+        return Step(Verb.WAIT, Report("Ready", "PersonTyping", turn.work), LOST_STOP_SECONDS)
     if seen.activity == "idle":
         return _do(Verb.DELIVER, "Prompting")
     return Step(Verb.WAIT, Report("Ready", "Working", turn.work), _soon(waited))
@@ -201,14 +238,14 @@ def _get_ready(seen: Seen, now: float) -> Step | None:
         return _do(Verb.STOP, "SpecChanged") if seen.agent == "present" else None
     if seen.agent == "absent" or not seen.launch:
         return _do(Verb.LAUNCH, "Launching")
-    if seen.outdated and seen.activity != "busy":
+    if seen.outdated and seen.activity != "busy" and not seen.typing:
         return _do(Verb.STOP, "SpecChanged", "its launch plan changed")
     age = now - seen.launch.started_at
-    if not seen.launch.proved and age > PROOF_SECONDS:
-        return _do(Verb.STOP_AS_FAILED, "NoProof", "no hook called from its launch")
     if seen.activity == "dialog":
         return Step(Verb.WAIT, _dialog(seen), LOST_STOP_SECONDS)
-    if not seen.launch.proved or seen.activity == "starting":
+    if not (_proved(seen) or _can_take_prompt(seen)) and age > PROOF_SECONDS:
+        return _do(Verb.STOP_AS_FAILED, "NoProof", "no hook called from its launch")
+    if (seen.proves_at_start and not _proved(seen)) or seen.activity == "starting":
         return Step(Verb.WAIT, Report("Reconciling", "Starting"), _soon(age))
     return None
 
@@ -217,8 +254,18 @@ def _can_take_prompt(seen: Seen) -> bool:
     """An item is not reserved for a seat that may never manage to start."""
     if not seen.converses:
         return seen.holder == "present" and seen.clone_ready
-    proved = seen.launch is not None and seen.launch.proved
-    return seen.agent == "present" and proved and seen.activity == "idle"
+    trusted = _proved(seen) or not seen.proves_at_start
+    return seen.agent == "present" and trusted and seen.activity == "idle" and not seen.typing
+
+
+def _proved(seen: Seen) -> bool:
+    return seen.launch is not None and seen.launch.proved
+
+
+def _limited(until: float, now: float) -> Step:
+    report = Report("Reconciling", "UsageLimit", f"it waits for the reset at {rfc3339(until)}")
+    # The timer stands still while the host sleeps, and a claim has to be renewed.
+    return Step(Verb.WAIT, report, min(until - now, CLAIM_SECONDS / 6))
 
 
 def _stop_then(seen: Seen, step: Step) -> Step:

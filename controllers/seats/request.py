@@ -32,6 +32,7 @@ def launch_request(
     advice = (
         brief.standing_orders(seat, repo),
         seat.spec.guidance.strip(),
+        brief.skills(seat, clone.desk.launch_folder),
         guidance.of_repository(clone.mirror, repo.tip) if repo.tip else "",
     )
     env = {
@@ -56,6 +57,7 @@ def launch_request(
         cli_folder=clone.desk.cli_folder,
         env=dict(sorted(env.items())),
         hook=HOOK,
+        sandboxed=policy.sandbox.enabled,
         secret_versions=tuple(context.vault.versions(variables(seat, repo) | key)),
         guidance="\n\n".join(filter(None, advice)),
         shell_timeout_seconds=max([SHELL_TIMEOUT_SECONDS, *timeouts]),
@@ -68,6 +70,5 @@ def variables(seat: Seat, repo: Repo) -> Environment:
 
 def fingerprint(driver: Driver, request: LaunchRequest) -> str:
     """A running agent is restarted, between turns, when this changes."""
-    return hashlib.sha256(
-        repr((driver.plan(request), request.secret_versions)).encode()
-    ).hexdigest()
+    inputs = driver.plan(request), request.secret_versions, brief.skill_files(request.seat)
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()

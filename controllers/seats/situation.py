@@ -7,8 +7,8 @@ from controllers.host import process
 from controllers.host.cells import Tenant
 from controllers.seats.clone import Clone
 from controllers.seats.desk import Desk
-from controllers.seats.drivers import DRIVERS
-from controllers.seats.drivers.protocol import Driver, LaunchRequest
+from controllers.seats.drivers import DRIVERS, VENDORS
+from controllers.seats.drivers.protocol import Conversation, Driver, Key, LaunchRequest
 from controllers.seats.holder.client import Holder, Terminal
 from controllers.seats.plan import NO_SANDBOX, NO_SECRET, Seen, Trouble
 from controllers.seats.request import fingerprint, launch_request, variables
@@ -21,7 +21,7 @@ from schemas.records import Launch, Refresh, Turn
 from schemas.repo import Repo
 from schemas.seat import Seat
 from schemas.work import State, Work
-from state import grants, holds, queue, turns
+from state import grants, holds, limits, queue, turns
 from state.records import Reader
 from state.vault_key import VaultError
 
@@ -55,6 +55,18 @@ class Situation:
         assert self.repo
         return Clone.of(self.context, self.seat, self.repo.name, self.repo.spec)
 
+    @property
+    def conversation(self) -> Conversation:
+        launch, desk = self.seen.launch, Desk(self.context.home, self.seat.name)
+        assert launch
+        return Conversation(desk.cli_folder, launch.session, launch.transcript)
+
+    @property
+    def key(self) -> Key | None:
+        """What moves a known dialog towards the right choice."""
+        vendor = VENDORS.get(self.seen.launch.agent) if self.seen.launch else None
+        return vendor.key_for(self.terminal) if vendor and self.terminal else None
+
     def launch_request(self) -> LaunchRequest:
         assert self.repo
         return launch_request(self.context, self.seat, self.repo, self.account, self.tenant.policy)
@@ -86,6 +98,7 @@ def observe(context: Context, name: str) -> Situation | None:
         refresh = db.get(Refresh, turn.repo) if turn and turn.fence is None else None
         seen = Seen(
             converses=DRIVERS[seat.spec.agent].converses,
+            limited_until=limits.holding(db, seat, now),
             launch=launch,
             retiring=seat.deleting,
             hold=_hold(db, seat),
@@ -111,17 +124,34 @@ def _with_host_evidence(situation: Situation, holder: Evidence) -> Seen:
         seen = replace(seen, lacking=_lacking_on_host(situation, repo))
     if repo:
         seen = replace(seen, clone_ready=situation.clone.is_ready(repo))
-    if not (terminal and seen.launch and seen.agent == "present"):
+    if not (terminal and (launch := seen.launch)):
         return seen
-    launch = seen.launch
-    activity = DRIVERS[launch.agent].activity(terminal)
-    seen = replace(seen, activity=activity, quiet_seconds=terminal.quiet_seconds)
+    vendor, turn = VENDORS.get(launch.agent), seen.turn
+    activity = DRIVERS[launch.agent].activity(terminal) if seen.agent == "present" else "starting"
+    if vendor and turn and activity != "busy" and _may_be_limited(turn):
+        resets_at = vendor.limit(terminal, situation.conversation, situation.context.now())
+        seen = replace(seen, limit_shown=resets_at)
+    if seen.agent != "present":
+        return seen
+    seen = replace(
+        seen,
+        proves_at_start=not vendor or vendor.proves_at_start,
+        activity=activity,
+        quiet_seconds=terminal.quiet_seconds,
+        known_dialog=situation.key is not None,
+        typing=terminal.typing,
+    )
     if activity == "dialog":
         seen = replace(seen, screen=last_lines("\n".join(terminal.lines)))
     if not seen.lacking and not (seen.turn and seen.turn.phase == "working"):
         wanted = fingerprint(situation.driver, situation.launch_request())
         seen = replace(seen, outdated=wanted != launch.plan_hash)
     return seen
+
+
+def _may_be_limited(turn: Turn) -> bool:
+    cut_short = turn.phase == "ended" and turn.result in ("outage", "interrupted")
+    return cut_short or turn.phase == "working"
 
 
 def _lacking_on_host(situation: Situation, repo: Repo) -> Report | None:

@@ -2,16 +2,17 @@
 
 import json
 import re
+import shlex
 from collections.abc import Mapping
-from itertools import pairwise
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from controllers.host.sandbox.allowance import Allowance, Network
-from controllers.seats.drivers import claude_hooks
-from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, SignIn
+from controllers.host.untrusted import read_untrusted
+from controllers.seats.drivers import claude_hooks, claude_screen
+from controllers.seats.drivers.protocol import Conversation, LaunchPlan, LaunchRequest, SignIn
 from controllers.seats.holder.client import Terminal
-from controllers.seats.plan import Activity
+from schemas.seat import McpServer
 from state.home import write_private
 
 TOOLS = "Bash,Read,Edit,Write,Glob,Grep"
@@ -28,7 +29,7 @@ _SWITCHES = (
     # Or `@path` in a prompt, such as in a check's output, reads that file without the gate.
     "CLAUDE_CODE_DISABLE_ATTACHMENTS",
 )
-_PROMPT_GLYPH = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
+_STATUS = "status.json"
 _IMAGE_SUFFIX = re.compile(r"\.(png|jpe?g|gif|webp)\b", re.IGNORECASE)
 # Its API, and where it renews a login.
 _VENDOR_HOSTS = ("api.anthropic.com", "platform.claude.com", "console.anthropic.com", "claude.ai")
@@ -36,6 +37,11 @@ _VENDOR_HOSTS = ("api.anthropic.com", "platform.claude.com", "console.anthropic.
 
 class Claude:
     converses = True
+    proves_at_start = True
+    tested_version = "2.1.358"
+    compact_command = "/compact"
+    activity = staticmethod(claude_screen.activity)
+    key_for = staticmethod(claude_screen.key_for)
     hear = staticmethod(claude_hooks.hear)
     consent = staticmethod(claude_hooks.consent)
 
@@ -50,7 +56,7 @@ class Claude:
             *("--setting-sources", ""),
             *("--append-system-prompt-file", str(request.folder / "guidance.md")),
             *("--system-prompt-snapshot", "off"),
-            "--strict-mcp-config",
+            *("--mcp-config", str(request.folder / "mcp.json"), "--strict-mcp-config"),
             *("--tools", TOOLS),
             # Whatever the hook has not allowed is refused, and nothing ever asks.
             *("--permission-mode", "dontAsk"),
@@ -66,7 +72,11 @@ class Claude:
             "BASH_DEFAULT_TIMEOUT_MS": timeout_ms,
             "BASH_MAX_TIMEOUT_MS": timeout_ms,
         }
-        files = {"settings.json": _settings(request.hook), "guidance.md": request.guidance}
+        files = {
+            "settings.json": _settings(request.hook, request.cli_folder / _STATUS),
+            "mcp.json": _mcp_config(request.seat.mcp_servers),
+            "guidance.md": request.guidance,
+        }
         key_variable = "ANTHROPIC_API_KEY" if account.has_key else None
         return LaunchPlan(argv, env, files, key_variable, _needs(request.sign_in))
 
@@ -90,12 +100,24 @@ class Claude:
         # the joiner again before the model reads the text.
         return _IMAGE_SUFFIX.sub("\\g<0>\N{WORD JOINER}", text)
 
-    def activity(self, terminal: Terminal) -> Activity:
-        if terminal.title.startswith(("◐", "◑")):
-            return "busy"
-        if any(line.startswith(_PROMPT_GLYPH) for line in _boxed(terminal)):
-            return "idle" if terminal.bracketed_paste else "starting"
-        return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
+    def limit(self, terminal: Terminal, conversation: Conversation, now: float) -> float | None:
+        return claude_screen.limit(terminal, now)
+
+    def context_used(self, conversation: Conversation) -> float | None:
+        root = conversation.cli_folder
+        try:
+            status = json.loads(read_untrusted(root, root / _STATUS, 65536) or b"")
+            is_current = status["session_id"] == conversation.session
+            return float(status["context_window"]["used_percentage"]) / 100 if is_current else None
+        except (ValueError, LookupError, TypeError):
+            return None
+
+    def can_resume(self, conversation: Conversation) -> bool:
+        return bool(read_untrusted(conversation.cli_folder, Path(conversation.transcript or ""), 1))
+
+    def version(self, sign_in: SignIn) -> LaunchPlan:
+        argv = sign_in.spec.binary or "claude", "--version"
+        return LaunchPlan(argv, _account_env(sign_in, settings=sign_in.folder), {})
 
     def login(self, sign_in: SignIn) -> LaunchPlan:
         return _auth(sign_in, "login")
@@ -137,12 +159,15 @@ def _needs(sign_in: SignIn) -> Allowance:
     return Allowance(network=network, keychain=True).plus("write", login.parent, login)
 
 
-def _boxed(terminal: Terminal) -> list[str]:
-    """Lines just under a rule. The prompt glyph also marks past prompts and a menu's choice."""
-    return [line for above, line in pairwise(terminal.lines) if above.startswith("───")]
+def _mcp_config(servers: Mapping[str, McpServer]) -> str:
+    entries = {
+        name: {"command": it.command[0], "args": it.command[1:], "env": it.env}
+        for name, it in servers.items()
+    }
+    return json.dumps({"mcpServers": entries}, indent=2)
 
 
-def _settings(hook: str) -> str:
+def _settings(hook: str, status: Path) -> str:
     def run(command: str, **options: str) -> list[object]:
         step = {"type": "command", "command": command, "timeout": HOOK_TIMEOUT_SECONDS, **options}
         return [{"hooks": [step]}]
@@ -156,4 +181,7 @@ def _settings(hook: str) -> str:
         "UserPromptSubmit": run(f"{hook} || exit 2", onFailure="block"),
         **dict.fromkeys(("SessionStart", "Stop", "StopFailure"), notice),
     }
-    return json.dumps({"autoContinueAtUsageLimit": False, "hooks": hooks}, indent=2)
+    # The status line is the only place where it says how full its context is.
+    status_line = {"type": "command", "command": f"cat > {shlex.quote(str(status))}"}
+    settings = {"autoContinueAtUsageLimit": False, "statusLine": status_line, "hooks": hooks}
+    return json.dumps(settings, indent=2)

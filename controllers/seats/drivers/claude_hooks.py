@@ -1,10 +1,12 @@
 """Claude Code's hook events, which the `command` agent speaks too."""
 
 import json
+import time
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from controllers.gate import McpTool, OtherTool, ReadFile, Shell, ToolCall, WriteFile
+from controllers.seats.drivers.claude_screen import reset_in
 from controllers.seats.drivers.protocol import HookEvent, Prompted, Started, Stopped, WantsTool
 
 
@@ -36,7 +38,7 @@ def hear(payload: bytes) -> HookEvent:
             happened = Stopped(event.last_assistant_message or "")
         case "StopFailure":
             said = f"the model call failed ({event.error}) {event.last_assistant_message or ''}"
-            happened = Stopped(said.strip(), "outage")
+            happened = Stopped(said.strip(), "outage", reset_in(said, time.time()))
     return HookEvent(event.session_id, happened)
 
 

@@ -51,6 +51,8 @@ class LaunchRequest:
     """A shell command that relays a hook event to the daemon."""
     guidance: str
     shell_timeout_seconds: float
+    sandboxed: bool = True
+    """yard's sandbox is around the CLI. If not, the CLI's own should be on."""
     secret_versions: tuple[str | None, ...] = ()
     session: str = ""
     resume: bool = False
@@ -99,6 +101,8 @@ class Stopped:
     said: str
     result: Result | None = None
     """Set when the turn's end was not the agent's choice."""
+    resets_at: float | None = None
+    """Set when it was a usage limit."""
 
 
 @dataclass(frozen=True)
