@@ -5,12 +5,12 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from controllers.host.sandbox.allowance import Allowance, Network
+from controllers.host.sandbox.allowance import Allowance
 from controllers.host.untrusted import read_untrusted
 from controllers.seats.drivers import claude_hooks, claude_screen
 from controllers.seats.drivers.protocol import Conversation, LaunchPlan, LaunchRequest, SignIn
+from controllers.seats.drivers.reach import network_for
 from controllers.seats.holder.client import Terminal
 from schemas.seat import McpServer
 from state.home import write_private
@@ -147,12 +147,7 @@ def _account_env(sign_in: SignIn, settings: Path) -> dict[str, str]:
 
 
 def _needs(sign_in: SignIn) -> Allowance:
-    network = Network(always=tuple(f"{host}:443" for host in _VENDOR_HOSTS))
-    if sign_in.spec.base_url:
-        url = urlsplit(sign_in.spec.base_url)
-        port = url.port or (443 if url.scheme == "https" else 80)
-        local = url.hostname in ("127.0.0.1", "localhost")
-        network = Network((f"{'localhost' if local else url.hostname}:{port}",), (port,) * local)
+    network = network_for(sign_in.spec.base_url, _VENDOR_HOSTS)
     if sign_in.spec.has_key:
         return Allowance(network=network)
     login = _login_folder(sign_in)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
@@ -25,6 +26,13 @@ class _Payload(BaseModel):
 
 
 def hear(payload: bytes) -> HookEvent:
+    return hear_with(tool_call, payload)
+
+
+def hear_with(
+    to_call: Callable[[str, dict[str, JsonValue]], ToolCall], payload: bytes
+) -> HookEvent:
+    """For any CLI that has these events, whatever its tools."""
     event = _Payload.model_validate_json(payload)
     happened: Started | Prompted | WantsTool | Stopped | None = None
     match event.hook_event_name:
@@ -33,7 +41,7 @@ def hear(payload: bytes) -> HookEvent:
         case "UserPromptSubmit":
             happened = Prompted(event.prompt, event.transcript_path or "")
         case "PreToolUse":
-            happened = WantsTool(_tool_call(event.tool_name, event.tool_input), event.cwd)
+            happened = WantsTool(to_call(event.tool_name, event.tool_input), event.cwd)
         case "Stop":
             happened = Stopped(event.last_assistant_message or "")
         case "StopFailure":
@@ -51,7 +59,7 @@ def consent(reason: str) -> str:
     return json.dumps({"hookSpecificOutput": answer}) + "\n"
 
 
-def _tool_call(tool: str, arguments: dict[str, JsonValue]) -> ToolCall:
+def tool_call(tool: str, arguments: dict[str, JsonValue]) -> ToolCall:
     match tool, arguments:
         case "Bash", {"command": str(command)}:
             return Shell(command)
