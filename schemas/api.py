@@ -236,6 +236,16 @@ class Logs(TypedDict):
     text: str
 
 
+class Screen(TypedDict):
+    ref: str
+    lines: list[str]
+    title: str
+    running: bool
+    """False for the last screen of an agent that has ended."""
+    attached: bool
+    typing: bool
+
+
 class Status(TypedDict):
     pid: int | None
     home: str
@@ -348,6 +358,7 @@ DESCRIBE = Method("describe", Named, Description)
 WAIT = Method("wait", WaitRequest, Waited)
 EVENTS = Method("events", EventsRequest, Events)
 LOGS = Method("logs", Named, Logs)
+SCREEN = Method("screen", Named, Screen)
 QUESTIONS = Method("questions", Nothing, Questions)
 REVIEW = Method("review", Named, Review)
 ANSWER = Method("answer", Answer, Nothing, writes=True)

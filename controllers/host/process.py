@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -18,6 +18,9 @@ from schemas.process import Evidence, ProcessId
 # KILL is not instant: a process must first come back from the kernel and give up its memory.
 _KILL_PATIENCE_SECONDS = 5.0
 _PROBE_ERRORS = (psutil.Error, OSError)
+_MARK_VARIABLE = "YARD_TOKEN"
+
+_Belongs = Callable[[psutil.Process], bool]
 
 
 def identify(pid: int) -> ProcessId | None:
@@ -38,34 +41,69 @@ def evidence(process: ProcessId) -> Evidence:
         return "unknown"
 
 
-def end_tree(process: ProcessId, grace_seconds: float) -> Evidence:
+def end_tree(process: ProcessId, grace_seconds: float, mark: str | None = None) -> Evidence:
     """Stop a session leader, its descendants and its session: TERM, and after the grace KILL.
 
+    With a `mark`, what `end_marked` would stop goes too, even if the leader has gone already.
     Nothing is reaped, so whoever started the process still gets its exit status.
     """
+    in_session = _in_session(process.pid)
+    marked = _marked(mark) if mark else lambda _: False
     try:
         try:
             leader = psutil.Process(process.pid)
             if _started(leader) != process.started:
                 # A pid is not given out again while a session still bears it.
-                return "absent"
+                return _end(marked, set(), grace_seconds)
         except psutil.NoSuchProcess:
+            ended = _end(marked, set(), grace_seconds)
             # Without the leader, nothing proves that a session of this number is the same one.
-            return "unknown" if _survivors(process.pid, set()) else "absent"
-        return _end_session(leader, grace_seconds)
+            return "unknown" if ended == "absent" and _survivors(in_session, set()) else ended
+        return _end(lambda it: in_session(it) or marked(it), {leader}, grace_seconds)
     except _PROBE_ERRORS:
         return "unknown"
 
 
-def _end_session(leader: psutil.Process, grace_seconds: float) -> Evidence:
-    tree = _survivors(leader.pid, {leader})
+def end_marked(prefix: str, grace_seconds: float) -> Evidence:
+    """Stop this user's processes whose YARD_TOKEN starts with `prefix`, and their descendants.
+
+    Another yard on this host may have a seat of the same name, so give `SEAT:LAUNCH:` in full.
+    """
+    if not prefix:
+        raise ValueError("an empty prefix would stop every agent")
+    try:
+        return _end(_marked(prefix), set(), grace_seconds)
+    except _PROBE_ERRORS:
+        return "unknown"
+
+
+def _in_session(session: int) -> _Belongs:
+    return lambda candidate: os.getsid(candidate.pid) == session
+
+
+def _marked(prefix: str) -> _Belongs:
+    def is_marked(candidate: psutil.Process) -> bool:
+        if candidate.pid == os.getpid():
+            return False
+        # Some of anyone's own processes, such as ssh-agent, let nobody read their environment.
+        with suppress(psutil.AccessDenied, OSError):
+            if candidate.uids().real == os.getuid():
+                return candidate.environ().get(_MARK_VARIABLE, "").startswith(prefix)
+        return False
+
+    return is_marked
+
+
+def _end(belongs: _Belongs, known: set[psutil.Process], grace_seconds: float) -> Evidence:
+    if not (tree := _survivors(belongs, known)):
+        return "absent"
     for member in tree:
         _signal(member, signal.SIGTERM)
     for _ in _polls(grace_seconds):
-        if not (tree := _survivors(leader.pid, tree)):
+        if not (tree := _survivors(belongs, tree)):
             return "absent"
     for _ in _polls(_KILL_PATIENCE_SECONDS):
-        if not (tree := _survivors(leader.pid, tree)):
+        if not (tree := _survivors(belongs, tree)):
             return "absent"
         for member in tree:
             _signal(member, signal.SIGKILL)
@@ -83,8 +121,8 @@ def _signal(member: psutil.Process, number: int) -> None:
                 other_user.kill(member.username(), member.pid, number)
 
 
-def _survivors(session: int, known: set[psutil.Process]) -> set[psutil.Process]:
-    """What still runs of the session, of `known`, and of their descendants.
+def _survivors(belongs: _Belongs, known: set[psutil.Process]) -> set[psutil.Process]:
+    """What still runs of those that belong, of `known`, and of their descendants.
 
     `known` keeps hold of a child that has left the session, once its parent is dead.
     """
@@ -93,7 +131,7 @@ def _survivors(session: int, known: set[psutil.Process]) -> set[psutil.Process]:
     for pid in psutil.pids():
         with suppress(psutil.NoSuchProcess, ProcessLookupError):
             candidate = psutil.Process(pid)
-            if candidate in known or os.getsid(pid) == session:
+            if candidate in known or belongs(candidate):
                 unvisited.append(candidate)
             else:
                 children[candidate.ppid()].append(candidate)

@@ -17,6 +17,7 @@ from reconciler.api import (
     reading,
     secrets,
     steering,
+    terminals,
     why,
     writing,
 )
@@ -57,6 +58,7 @@ _ROUTES = dict(
         _route(api.REVIEW, decisions.review),
         _route(api.ANSWER, decisions.answer),
         _route(api.LOGS, hosts.logs),
+        _route(api.SCREEN, terminals.screen),
         _route(api.LOGIN, hosts.login),
         _route(api.RECHECK, hosts.recheck),
         _route(api.STOP_SEATS, hosts.stop_seats),

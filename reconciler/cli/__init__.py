@@ -21,6 +21,7 @@ COMMANDS = {
         "gitops": ("bootstrap", "sync", "suspend", "resume"),
         "viewing": ("status", "get", "describe", "why"),
         "history": ("events", "logs", "history"),
+        "terminal": ("attach", "screen"),
         "waiting": ("wait",),
         "deciding": ("approvals", "approve", "deny"),
         "gate": ("gate",),

@@ -1,4 +1,5 @@
 """The holder: one small process per seat that owns the agent's terminal and outlives the daemon.
 
-The daemon uses `client`. The rest runs in the holder, which imports neither pydantic nor psutil.
+The daemon and the command line use `client`, which uses `identity`. The rest runs in the holder,
+which imports neither pydantic nor psutil.
 """

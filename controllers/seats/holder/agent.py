@@ -3,16 +3,26 @@
 import os
 import re
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from controllers.seats.holder import orphans
 from controllers.seats.holder.draft import Draft
-from controllers.seats.holder.protocol import HolderError, Key, Launch, Terminal
+from controllers.seats.holder.emulator import best_installed
+from controllers.seats.holder.protocol import (
+    HolderError,
+    Key,
+    Launch,
+    Mode,
+    Picture,
+    Size,
+    Terminal,
+)
 from controllers.seats.holder.screen import Screen
 from controllers.seats.holder.spawn import spawn
 
-ROWS, COLUMNS = 40, 120
 QUIET_SECONDS = 1.0
 MAX_UNSENT_BYTES = 4 * 1024 * 1024
 
@@ -20,23 +30,33 @@ MAX_UNSENT_BYTES = 4 * 1024 * 1024
 _READ_BYTES = 4096
 # More than a terminal buffers. Anything beyond it comes from a child that got away.
 _DRAIN_BYTES = 128 * 1024
+# Waking for each line of a steady trickle would cost far more than parsing it, so output is left
+# to gather. A terminal that is found full has held the agent up, and then is read without a break.
+_GATHER_SECONDS = 0.025
+_FULL_TERMINAL_BYTES = 1000 if sys.platform == "darwin" else 4000
+_FLOOD_SECONDS = 0.25
 _KEYS: dict[Key, bytes] = {"enter": b"\r", "escape": b"\x1b", "up": b"\x1b[A", "down": b"\x1b[B"}
 _CONTROLS_EXCEPT_NEWLINE_AND_TAB = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SPINNER = re.compile(r"[◐◑\u2800-\u28ff]")
 
+# Chosen as the holder starts: an upgrade may replace the files before the next launch.
+_new_emulator = best_installed()
+
 
 class Agent:
-    def __init__(self, launch: Launch, on_change: Callable[[], None]) -> None:
+    def __init__(self, launch: Launch, size: Size, on_change: Callable[[], None]) -> None:
         """`on_change` is called for each change that `Holder.watch` promises."""
-        self._process = spawn(launch, ROWS, COLUMNS)
+        self._process = spawn(launch, size)
         self.launch_id = launch.launch_id
         self.pid: int = self._process.pid
         self.is_on_terminal = True
         self._on_change = on_change
-        self._spinning = False
-        self._screen = Screen(ROWS, COLUMNS, on_title=self._notice_title)
+        self._size = size
+        self._title = ""
+        self._screen = Screen(_new_emulator(size), on_title=self._notice_title)
         self._unsent = bytearray()
         self._last_output_at = time.monotonic()
+        self._flooding_until = 0.0
         self._quiet = True
         self._draft = Draft()
         self._typing = False
@@ -54,6 +74,11 @@ class Agent:
         return bool(self._unsent)
 
     @property
+    def next_read_at(self) -> float:
+        flooding = self._last_output_at < self._flooding_until
+        return self._last_output_at + (0 if flooding or self._quiet else _GATHER_SECONDS)
+
+    @property
     def next_change_at(self) -> float | None:
         """When `notice_time` will have something to notice."""
         due = [] if self._quiet else [self._last_output_at + QUIET_SECONDS]
@@ -64,9 +89,9 @@ class Agent:
             launch_id=self.launch_id,
             pid=self.pid,
             exit_code=self._exit_code,
-            title=self._screen.title,
+            title=self._title,
             lines=self._screen.lines(),
-            bracketed_paste=self._screen.bracketed_paste,
+            bracketed_paste=self._screen.has_mode(Mode.BRACKETED_PASTE),
             quiet_seconds=time.monotonic() - self._last_output_at,
             typing=self._typing,
             attached=attached,
@@ -75,6 +100,21 @@ class Agent:
     def text(self) -> str:
         return self._screen.text()
 
+    def picture(self) -> Picture:
+        return self._screen.picture()
+
+    def resize(self, size: Size) -> None:
+        if self.is_on_terminal and size != self._size:
+            self._size = size
+            self._screen.resize(size)
+            self._process.setwinsize(*size)
+
+    def type(self, keys: bytes) -> None:
+        """Queue a person's own keys."""
+        self._queue(keys)
+        self._draft.note(keys, time.monotonic())
+        self.notice_time()
+
     def paste(self, text: str) -> None:
         self._require_no_draft()
         harmless = _CONTROLS_EXCEPT_NEWLINE_AND_TAB.sub("", text)
@@ -82,8 +122,8 @@ class Agent:
 
     def press(self, key: Key) -> None:
         self._require_no_draft()
-        keys = _KEYS[key]
-        self._queue(keys.replace(b"[", b"O") if self._screen.application_cursor else keys)
+        is_application = self._screen.has_mode(Mode.APPLICATION_CURSOR)
+        self._queue(_KEYS[key].replace(b"[", b"O") if is_application else _KEYS[key])
 
     def write_input(self) -> None:
         try:
@@ -103,6 +143,8 @@ class Agent:
             output = b""
         if output:
             self._last_output_at, self._quiet = time.monotonic(), False
+            if len(output) >= _FULL_TERMINAL_BYTES:
+                self._flooding_until = self._last_output_at + _FLOOD_SECONDS
             self._screen.feed(output)
         else:
             self.is_on_terminal = False
@@ -119,9 +161,11 @@ class Agent:
 
     def notice_exit(self) -> None:
         if not self.is_running or self._process.isalive():
+            orphans.reap(spared=self.pid if self.is_running else None)
             return
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
+        orphans.kill_all()
         drained = 0
         while drained < _DRAIN_BYTES and (size := self.read_output()):
             drained += size
@@ -142,7 +186,6 @@ class Agent:
         self._unsent += keystrokes
 
     def _notice_title(self, title: str) -> None:
-        spinning = bool(_SPINNER.match(title))
-        if spinning != self._spinning:
-            self._spinning = spinning
+        before, self._title = self._title, title
+        if bool(_SPINNER.match(title)) != bool(_SPINNER.match(before)):
             self._on_change()

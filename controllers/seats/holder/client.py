@@ -1,11 +1,11 @@
-"""The daemon's side of a holder."""
+"""The side of a holder that the daemon and the command line use."""
 
 import json
 import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from socket import AF_UNIX
@@ -13,11 +13,11 @@ from socket import socket as Socket
 from typing import Any
 
 from controllers.host import frames
-from controllers.seats.holder import lock, protocol
-from controllers.seats.holder.protocol import HolderError, Terminal
+from controllers.seats.holder import identity, lock, protocol
+from controllers.seats.holder.protocol import HolderError, Picture, Size, Terminal
 from schemas.process import Evidence
 
-__all__ = ["Holder", "HolderError", "Terminal"]
+__all__ = ["Holder", "HolderError", "Link", "Terminal"]
 
 ANSWER_TIMEOUT_SECONDS = 2.0
 # Longer, because every seat may be starting a Python at once on a loaded host.
@@ -26,6 +26,49 @@ START_TIMEOUT_SECONDS = 20.0
 
 class _NoAnswer(HolderError):
     pass
+
+
+class Link:
+    """A connection to a holder that has proved who it is. The token goes to nobody else."""
+
+    def __init__(self, holder: "Holder", timeout_seconds: float | None) -> None:
+        self._holder = holder
+        with self._or_no_answer():
+            self._socket = Socket(AF_UNIX)
+            try:
+                self._socket.settimeout(timeout_seconds)
+                self._socket.connect(str(holder.socket))
+                spoken = identity.proven_version(self._socket, holder.lock)
+            except OSError:
+                self.close()
+                raise
+        self.version = min(spoken, protocol.VERSION)
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def send(self, request: protocol.Request) -> None:
+        payload = protocol.encode_request(request, self._holder.token, self.version)
+        with self._or_no_answer():
+            frames.send(self._socket, payload)
+
+    def receive(self) -> Any:
+        with self._or_no_answer():
+            return protocol.decode_result(frames.receive(self._socket))
+
+    def receive_picture(self) -> Picture | None:
+        return Picture(**fields) if (fields := self.receive()) else None
+
+    def close(self) -> None:
+        self._socket.close()
+
+    @contextmanager
+    def _or_no_answer(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            place = self._holder.socket
+            raise _NoAnswer(f"no answer from the holder at {place}: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -37,7 +80,7 @@ class Holder:
     token: str = field(repr=False)
 
     def observe(self) -> tuple[Evidence, Terminal | None]:
-        """Whether the holder runs, and its latest launch if it has had one. Never raises."""
+        """Whether the holder provably runs, and its latest launch, if any. Never raises."""
         try:
             return "present", self._terminal()
         except HolderError:
@@ -82,10 +125,21 @@ class Holder:
         Those are: the agent exits, its title starts or stops spinning, its screen has been quiet
         for a second, or `typing` or `attached` changes. Ends when the holder is gone.
         """
-        with suppress(_NoAnswer), self._send(protocol.Watch(), timeout_seconds=None) as connection:
+        with suppress(_NoAnswer), closing(Link(self, timeout_seconds=None)) as link:
+            link.send(protocol.Watch())
             while True:
-                protocol.decode_result(frames.receive(connection))
+                link.receive()
                 yield
+
+    @contextmanager
+    def attach(self, size: Size, read_only: bool) -> Iterator[Link]:
+        """A link that receives pictures, and takes `Type` and `Resize`."""
+        with closing(Link(self, ANSWER_TIMEOUT_SECONDS)) as link:
+            if link.version < protocol.VERSION:
+                raise HolderError("its holder is from before an upgrade, and cannot be attached to")
+            link.send(protocol.Attach(*size, read_only))
+            link.receive()
+            yield link
 
     def quit(self) -> None:
         """Return once the holder is gone. Refused while an agent runs."""
@@ -119,19 +173,9 @@ class Holder:
             raise HolderError(f"the holder did not start: {starter.stderr.strip()}")
 
     def _ask(self, request: protocol.Request) -> Any:
-        with self._send(request, ANSWER_TIMEOUT_SECONDS) as connection:
-            return protocol.decode_result(frames.receive(connection))
-
-    @contextmanager
-    def _send(self, request: protocol.Request, timeout_seconds: float | None) -> Iterator[Socket]:
-        try:
-            with Socket(AF_UNIX) as connection:
-                connection.settimeout(timeout_seconds)
-                connection.connect(str(self.socket))
-                frames.send(connection, protocol.encode_request(request, self.token))
-                yield connection
-        except OSError as error:
-            raise _NoAnswer(f"no answer from the holder at {self.socket}: {error}") from error
+        with closing(Link(self, ANSWER_TIMEOUT_SECONDS)) as link:
+            link.send(request)
+            return link.receive()
 
 
 def _attempts(timeout_seconds: float, failure: str) -> Iterator[None]:

@@ -26,22 +26,19 @@ class Connection:
     def has_unsent(self) -> bool:
         return bool(self._unsent)
 
-    def read(self) -> bytes | None:
-        """Take what has arrived, and return the request if that completes it."""
+    def read(self) -> list[bytes]:
+        """Take what has arrived, and return the requests that it completes."""
+        requests = []
         try:
-            chunk = self._socket.recv(_READ_BYTES)
-            # Asking again without reading the answer would let answers pile up.
-            if not chunk or self.has_unsent:
+            if not (chunk := self._socket.recv(_READ_BYTES)):
                 self.close()
-                return None
             self._received += chunk
-            request = frames.unpack(self._received)
+            while (request := frames.unpack(self._received)) is not None:
+                del self._received[: len(frames.pack(request))]
+                requests.append(request)
         except OSError:
             self.close()
-            return None
-        if request is not None:
-            self._received.clear()
-        return request
+        return requests
 
     def send(self, payload: bytes) -> None:
         self._unsent += frames.pack(payload)

@@ -1,51 +1,51 @@
-"""Cut terminal output into text and whole escape sequences, keeping those that change the text.
+"""Reduce terminal output to text and the escape sequences that draw it.
 
-pyte prints parts of the sequences it does not know, or raises, so it is only given known ones.
+Both emulators then agree. pyte prints parts of the sequences that it does not know, and libghostty
+would store images and links without being asked.
 """
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 
-_PIECE = re.compile(
-    r"""
-      (?P<text> [^\x1b]+ )
-    | (?P<unfinished> \x1b (?: [\]PX^_] [^\x07\x18\x1a\x1b]*+ | \[ [ -?]*+ | [ -/]*+ ) \Z )
-    | \x1b [\]PX^_] [^\x07\x18\x1a\x1b]*    # OSC, DCS, SOS, PM or APC, up to its terminator
-    | \x1b \[ [ -?]* [@-~]?                 # CSI
-    | \x1b [ -/]* [0-~]?                    # any other escape, the terminator ST among them
+_KNOWN = r"""
+    (?: [78cDEHM] | \( [0B]
+    | \[ [0-9;]{0,64} [@A-HJ-MPSTXadefghlmrsu]
+    | \[ [0-9]{0,3} b                       # repeat, so bounded
+    | \[ \? (?!2027h) [0-9;]{1,64} [hl]     # 2027 would give emoji other widths than a viewer's
+    )
+"""
+_STRING_CHARACTER = r"[^\x07\x18\x1a\x1b]"
+_UNKNOWN = re.compile(
+    rf"""
+    \x1b (?!{_KNOWN})
+    (?: [\]PX^_] {_STRING_CHARACTER}*       # OSC, DCS, SOS, PM or APC, up to its terminator
+    | \[ [ -?]* [@-~]?                      # CSI
+    | [ -/]* [0-~]?                         # any other escape, the terminator ST among them
+    )
     """,
     re.VERBOSE,
 )
-_KNOWN = re.compile(
-    r"""
-      \x1b [78cDEHM]
-    | \x1b \[ [0-9;]{0,32} [@A-HJ-MPSTXadefghlrsu]
-    | \x1b \[ \? [0-9;]{1,64} [hl]
-    """,
-    re.VERBOSE,
-)
-_TITLE = re.compile(r"\x1b\][02];(.{0,256})")
-_CONTROLS_THAT_MOVE_NOTHING = re.compile(r"[\x00-\x07\x0e-\x1f\x7f-\x9f]")
+_UNFINISHED = re.compile(rf"\x1b(?:[\]PX^_]{_STRING_CHARACTER}*+|\[[ -?]*+|[ -/]*+)\Z")
+_TITLE = re.compile(rf"\x1b\][02];({_STRING_CHARACTER}{{0,256}})")
+_CONTROLS_THAT_MOVE_NOTHING = re.compile(r"[\x00-\x07\x0e-\x1a\x1c-\x1f\x7f-\x9f]")
 # Longer than any sequence that is kept, so cutting an endless one here changes nothing.
 _MAX_UNFINISHED = 512
 
+KEPT_SEQUENCE = re.compile(rf"(\x1b{_KNOWN})", re.VERBOSE)
+
 
 class EscapeFilter:
-    def __init__(self) -> None:
+    def __init__(self, on_title: Callable[[str], None]) -> None:
+        self._on_title = on_title
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._unfinished = ""
 
-    def pieces(self, output: bytes) -> Iterator[str]:
+    def keep(self, output: bytes) -> str:
         """A character or sequence that `output` leaves unfinished waits for the next call."""
         text, self._unfinished = self._unfinished + self._decoder.decode(output), ""
-        for match in _PIECE.finditer(text):
-            piece = match[0]
-            if match["text"]:
-                yield _CONTROLS_THAT_MOVE_NOTHING.sub("", piece)
-            elif match["unfinished"]:
-                self._unfinished = piece[:_MAX_UNFINISHED]
-            elif _KNOWN.fullmatch(piece):
-                yield piece
-            elif title := _TITLE.match(piece):
-                yield f"\x1b]2;{_CONTROLS_THAT_MOVE_NOTHING.sub('', title[1])}\x07"
+        if unfinished := _UNFINISHED.match(text, text.rfind("\x1b")):
+            text, self._unfinished = text[: unfinished.start()], unfinished[0][:_MAX_UNFINISHED]
+        for title in _TITLE.findall(text):
+            self._on_title(_CONTROLS_THAT_MOVE_NOTHING.sub("", title))
+        return _CONTROLS_THAT_MOVE_NOTHING.sub("", _UNKNOWN.sub("", text))

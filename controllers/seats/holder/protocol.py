@@ -1,13 +1,33 @@
-"""What a holder and its client say to each other: JSON, one request per connection."""
+"""What a holder and its client say to each other: JSON, in frames."""
 
 import hmac
 import json
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, get_args
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple, get_args
 
-VERSION = 1
+# A holder and its daemon are upgraded at different times, so each speaks the previous one too.
+VERSION = 2
+_TERMINAL_FIELDS_NEW_IN_VERSION = ("typing", "attached")
 
 Key = Literal["enter", "up", "down", "escape"]
+
+
+class Mode(IntEnum):
+    """The private modes that a viewer's terminal copies. None makes a terminal send by itself."""
+
+    APPLICATION_CURSOR = 1
+    VISIBLE_CURSOR = 25
+    MOUSE_CLICKS = 1000
+    MOUSE_DRAGS = 1002
+    MOUSE_MOVES = 1003
+    MOUSE_AS_SGR = 1006
+    BRACKETED_PASTE = 2004
+
+
+class Size(NamedTuple):
+    rows: int
+    columns: int
 
 
 class HolderError(Exception):
@@ -36,6 +56,16 @@ class Terminal:
     quiet_seconds: float
     typing: bool = False  # A person's draft may be in the input box.
     attached: bool = False  # A viewer that may type is attached.
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The screen, for a viewer to draw."""
+
+    rows: list[str]  # Text and SGR sequences.
+    cursor_row: int
+    cursor_column: int
+    modes: list[int]
 
 
 @dataclass(frozen=True)
@@ -74,34 +104,62 @@ class Watch:
 
 
 @dataclass(frozen=True)
+class Attach:
+    """Answered at once, and then with pictures, or with None while no agent runs."""
+
+    rows: int
+    columns: int
+    read_only: bool
+
+
+@dataclass(frozen=True)
+class Type:
+    """From an attached viewer, and not answered."""
+
+    keys_hex: str
+
+
+@dataclass(frozen=True)
+class Resize:
+    """From an attached viewer, and not answered."""
+
+    rows: int
+    columns: int
+
+
+@dataclass(frozen=True)
 class Quit:
     pass
 
 
-Request = Observe | Launch | Paste | Press | ReadText | Watch | Quit
-Result = Terminal | int | str | None
+Request = Observe | Launch | Paste | Press | ReadText | Watch | Attach | Type | Resize | Quit
+Result = Terminal | Picture | int | str | None
 
 _REQUEST_TYPES: dict[str, type[Request]] = {kind.__name__: kind for kind in get_args(Request)}
 
 
-def encode_request(request: Request, token: str) -> bytes:
+def encode_request(request: Request, token: str, version: int = VERSION) -> bytes:
     verb = type(request).__name__
-    return _encode({"version": VERSION, "token": token, "verb": verb, "fields": request})
+    return _encode({"version": version, "token": token, "verb": verb, "fields": request})
 
 
-def decode_request(payload: bytes, token: str) -> Request:
+def decode_request(payload: bytes, token: str) -> tuple[Request, int]:
+    """The request, and the version to answer in."""
     try:
         message = json.loads(payload)
         if not hmac.compare_digest(message["token"].encode(), token.encode()):
             raise HolderError("wrong token")
-        if message["version"] != VERSION:
-            raise HolderError(f"the holder speaks version {VERSION}, not {message['version']}")
-        return _REQUEST_TYPES[message["verb"]](**message["fields"])
+        if (version := message["version"]) not in (VERSION, VERSION - 1):
+            raise HolderError(f"the holder speaks version {VERSION}, not {version}")
+        return _REQUEST_TYPES[message["verb"]](**message["fields"]), version
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise HolderError("malformed request") from error
 
 
-def encode_result(result: Result) -> bytes:
+def encode_result(result: Result, version: int = VERSION) -> bytes:
+    if isinstance(result, Terminal) and version < VERSION:
+        known = {k: v for k, v in vars(result).items() if k not in _TERMINAL_FIELDS_NEW_IN_VERSION}
+        return _encode({"result": known})
     return _encode({"result": result})
 
 
@@ -121,4 +179,4 @@ def decode_result(payload: bytes) -> Any:
 
 
 def _encode(message: dict[str, Any]) -> bytes:
-    return json.dumps(message, default=asdict).encode()
+    return json.dumps(message, default=vars).encode()

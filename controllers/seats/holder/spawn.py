@@ -9,13 +9,13 @@ from pathlib import Path
 
 from ptyprocess import PtyProcess
 
-from controllers.seats.holder.protocol import HolderError, Launch
+from controllers.seats.holder.protocol import HolderError, Launch, Size
 
 # Above any descriptor that a holder has open.
 _LOW_FILE_LIMIT = 256
 
 
-def spawn(launch: Launch, rows: int, columns: int) -> PtyProcess:
+def spawn(launch: Launch, size: Size) -> PtyProcess:
     _require_executable_strings(launch)
     argv = [_find_program(launch), *launch.argv[1:]]
     file_limits = soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -32,9 +32,7 @@ def spawn(launch: Launch, rows: int, columns: int) -> PtyProcess:
     # ptyprocess closes every descriptor up to the limit, which may be a million system calls.
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(soft, _LOW_FILE_LIMIT), hard))
     try:
-        process = PtyProcess.spawn(
-            argv, env=launch.env, preexec_fn=prepare_child, dimensions=(rows, columns)
-        )
+        process = PtyProcess.spawn(argv, env=launch.env, preexec_fn=prepare_child, dimensions=size)
     except OSError as error:
         # ptyprocess reaps the failed child, and closes its terminal, once its frame lets go.
         traceback.clear_frames(error.__traceback__)

@@ -1,0 +1,28 @@
+"""What a seat's terminal shows now."""
+
+from controllers.context import Context
+from controllers.seats.desk import Desk
+from reconciler.api import lookup
+from schemas.api import Named, Screen
+from schemas.errors import refusal
+from schemas.seat import Seat
+from state.redact import redact
+
+
+def screen(context: Context, request: Named) -> Screen:
+    with context.store.read() as db:
+        seat = lookup.existing(db, request["ref"])
+    if not isinstance(seat, Seat):
+        raise refusal(f"{seat.ref} is not a Seat", "see `yard get seats`")
+    holder, terminal = Desk(context.home, seat.name).holder(context.cells.tokens).observe()
+    if not terminal:
+        cause = "a holder that does not answer" if holder == "unknown" else "no running agent"
+        raise refusal(f"{seat.ref} has {cause}", f"see `yard why {seat.ref}`")
+    return Screen(
+        ref=seat.ref,
+        lines=redact("\n".join(terminal.lines)).split("\n"),
+        title=redact(terminal.title),
+        running=terminal.exit_code is None,
+        attached=terminal.attached,
+        typing=terminal.typing,
+    )
