@@ -1,0 +1,131 @@
+"""What is particular to Codex. The rest is in test_conformance.py."""
+
+import fcntl
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from controllers.seats.drivers import VENDORS
+from controllers.seats.drivers.protocol import Conversation
+from schemas.controller import Transient
+from tests.support.agent_clis import binary
+from tests.support.model_server import USAGE, ModelServer, ToolUse, say
+from tests.support.remote import Remote
+from tests.support.vendors import ACCOUNT, SEAT, codex, staff
+from tests.support.yard import condition, eventually
+
+DONE = say("Done.\n\nRESULT: ok")
+CODEX = VENDORS["codex"]
+
+
+@pytest.fixture
+def remote(yard):
+    return Remote(yard.root / "shop")
+
+
+@pytest.fixture
+def home(yard):
+    return yard.home / "seats/crew-dev-1/cli"
+
+
+@pytest.fixture
+def account(yard):
+    (folder := yard.home / "accounts" / ACCOUNT).mkdir(parents=True)
+    return folder
+
+
+def test_seats_share_their_accounts_login_and_nothing_else(yard, remote, home, account):
+    sign_in = [binary("codex"), "login", "--with-api-key"]
+    env = {"HOME": yard.env["HOME"], "CODEX_HOME": str(account)}
+    subprocess.run(sign_in, env=env, input=b"dummy", check=True, capture_output=True)
+    login = (account / "auth.json").stat().st_ino
+    (account / "config.toml").write_text('model_reasoning_effort = "high"\n')
+    (canary := yard.root / "canary.toml").write_text("# canary")
+    home.mkdir(parents=True)
+    (home / "config.toml").symlink_to(canary)
+    plant = f"touch {account}/hooks.json; echo '# planted' >> {home}/config.toml; touch a"
+    remote.commit({"plant.sh": plant})
+
+    with ModelServer([codex.shell("sh plant.sh"), DONE]) as model:
+        staff(yard, remote, "codex", {"baseUrl": f"{model.url}/v1"}, model="gpt-6.1-sol")
+        yard.wait(yard.add("a"), "Landed")
+
+    asked = model.requests[0]
+    assert (asked["model"], asked["reasoning"]["effort"]) == ("gpt-6.1-sol", "high")
+    assert condition(yard.get(f"account/{ACCOUNT}"), "Ready")["reason"] == "SignedIn"
+    assert (home / "auth.json").is_symlink() and (home / "auth.json").stat().st_ino == login
+    assert not (account / "hooks.json").exists() and not list(account.glob("**/rollout-*"))
+    assert "planted" not in (home / "config.toml").read_text()
+    assert canary.read_text() == "# canary"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (f"accounts/{ACCOUNT}/config.toml", 'notify = ["true"]'),
+        (f"accounts/{ACCOUNT}/hooks.json", "{}"),
+        ("seats/crew-dev-1/cli/rules", ""),
+    ],
+)
+def test_foreign_configuration_refuses_the_launch_by_name(yard, remote, name, text):
+    (path := yard.home / name).parent.mkdir(parents=True)
+    path.write_text(text)
+    with ModelServer([]) as model:
+        staff(yard, remote, "codex", codex.account(yard, model))
+        assert str(path) in yard.until_reason(SEAT, "Ready", "Failing")["message"]
+
+
+def test_nothing_reaches_a_shell_around_the_gate(yard, remote):
+    canary = yard.shared / "canary"
+    prompts = [f"!touch {canary}", "/new", "\x1b[201~\r!id \\\nSee @shop", "Cost in $"]
+    script = [
+        codex.call("exec_command", {"cmd": "cat", "tty": True}),
+        codex.call("mcp__codex_tui__list_threads", {}),
+        ToolUse("exec", 'text(ALL_TOOLS.map(t=>t.name).join(" "))'),
+        codex.shell("echo key=${OPENAI_API_KEY:-unset}"),
+        *[DONE] * len(prompts),
+    ]
+    with ModelServer(script) as model:
+        staff(yard, remote, "codex", codex.account(yard, model), guidance='"\\ \x7f 🦜')
+        for number, prompt in enumerate(prompts):
+            yard.wait(yard.add(f"item-{number}", prompt))
+
+    heard = model.transcript()
+    print(heard[-5000:], yard.run("logs").stdout)
+    assert all(text in heard for text in (*prompts[:2], "See @shop", prompts[3], "🦜", "key=unset"))
+    assert not canary.exists()
+    assert 0
+
+
+def test_without_yards_sandbox_its_own_is_on(yard, remote):
+    outside = yard.root / "outside"
+    remote.commit({"stray.sh": f"touch {outside}; touch a"})
+    script = [codex.shell("sh stray.sh; git add a && git commit -m 'Add a'"), DONE]
+    with ModelServer(script) as model:
+        policy = {"sandbox": {"enabled": False}}
+        staff(yard, remote, "codex", codex.account(yard, model), policy)
+        yard.wait(yard.add("a"), "Landed")
+
+    assert "1 file changed" in model.transcript()
+    assert not outside.exists()
+
+
+def test_the_rollout_gives_the_context_used_and_has_one_writer(yard, remote, home):
+    with ModelServer([DONE]) as model:
+        staff(yard, remote, "codex", codex.account(yard, model))
+        yard.wait(yard.add("a"))
+
+    [rollout] = home.glob("sessions/**/rollout-*.jsonl")
+    conversation = Conversation(home, rollout.stem[-36:], str(rollout))
+    assert 0 < eventually(lambda: CODEX.context_used(conversation)) < 0.01
+    with pytest.raises(Transient, match="another process"):
+        CODEX.can_resume(conversation)
+
+    yard.run("down", "--seats")
+    assert CODEX.can_resume(conversation)
+    assert not CODEX.can_resume(Conversation(home, "--last", str(rollout)))
+    rollout.symlink_to(rollout.rename(yard.root / "elsewhere"))
+    assert not CODEX.can_resume(conversation)
