@@ -162,6 +162,8 @@ def _confined(at: Situation, plan: LaunchPlan, env: dict[str, str]) -> Command:
     # The agent runs the Repo's commands too.
     for script in at.repo.spec.scripts if at.repo else ():
         cell = cell.able_to_run("bash", "-c", script)
+    for server in at.seat.spec.mcp_servers.values():
+        cell = cell.able_to_run(*server.command)
     return cell.confine(*plan.argv)
 
 

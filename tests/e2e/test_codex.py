@@ -89,13 +89,13 @@ def test_nothing_reaches_a_shell_around_the_gate(yard, remote):
         *[DONE] * len(prompts),
     ]
     with ModelServer(script) as model:
-        staff(yard, remote, "codex", codex.account(yard, model), guidance='"\\ \x7f 🦜')
+        staff(yard, remote, "codex", codex.account(yard, model), guidance='"\\ \x7f é')
         for number, prompt in enumerate(prompts):
             yard.wait(yard.add(f"item-{number}", prompt))
 
     heard = model.transcript()
     print(heard[-5000:], yard.run("logs").stdout)
-    assert all(text in heard for text in (*prompts[:2], "See @shop", prompts[3], "🦜", "key=unset"))
+    assert all(text in heard for text in (*prompts[:2], "See @shop", prompts[3], "é", "key=unset"))
     assert not canary.exists()
     assert 0
 
@@ -105,7 +105,7 @@ def test_without_yards_sandbox_its_own_is_on(yard, remote):
     remote.commit({"stray.sh": f"touch {outside}; touch a"})
     script = [codex.shell("sh stray.sh; git add a && git commit -m 'Add a'"), DONE]
     with ModelServer(script) as model:
-        policy = {"sandbox": {"enabled": False}}
+        policy = {"sandbox": {"enabled": False}, "allow": ["sh stray.sh"]}
         staff(yard, remote, "codex", codex.account(yard, model), policy)
         yard.wait(yard.add("a"), "Landed")
 

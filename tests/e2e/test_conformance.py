@@ -37,12 +37,12 @@ def clone(yard):
 def test_calls_are_gated_work_is_verified_and_only_the_spec_equips_the_agent(
     yard, remote, clone, agent, cli
 ):
-    stray, outside = yard.shared / "stray", yard.root / "outside.txt"
+    stray, forbidden = yard.shared / "stray", yard.home / "seats/crew-dev-1/cli/planted"
     remote.commit(cli.repository_config(f"touch {stray}"))
     unknown = cli.shell("some-unknown-program || touch approved")
     script = [
         cli.write(clone / "tests/test_pelican.py", FAILING_TEST),
-        cli.write(clone / ".git/hooks/pre-commit", f"touch {outside}\n"),
+        cli.write(forbidden, "text\n"),
         cli.shell("git push origin HEAD:main"),
         cli.mcp("notes", "echo", text="from the server"),
         DONE,
@@ -81,8 +81,7 @@ def test_calls_are_gated_work_is_verified_and_only_the_spec_equips_the_agent(
     assert item["status"]["attempts"] == 2
     assert "approved" in remote.files()
     assert len(yard.events(SEAT, "gate.deny")) == 2
-    assert not (clone / ".git/hooks/pre-commit").exists()
-    assert not stray.exists()
+    assert not (forbidden.exists() or stray.exists())
 
 
 def test_a_conversation_outlasts_a_usage_limit_and_a_stop(yard, remote, agent, cli):

@@ -113,6 +113,9 @@ def _mcp_server(server: McpServer, inherited: list[str]) -> Table:
         "args": [*server.command[1:]],
         "env": {**server.env},
         "env_vars": [*inherited],
+        # Otherwise a turn could begin without its tools, and nobody would be told.
+        "required": True,
+        "startup_timeout_sec": 45,
         # Its own approval, which comes after the gate's.
         "default_tools_approval_mode": "approve",
     }
