@@ -8,6 +8,7 @@ from controllers.host.environment import Operator
 from controllers.host.jobs import Jobs
 from controllers.host.mirror import Mirror
 from schemas.policy import Policy, PolicySpec
+from state.awake import Awake
 from state.home import Home
 from state.secrets import Vault
 from state.store import Store
@@ -22,11 +23,13 @@ class Context:
     jobs: Jobs
     cells: Cells
     vault: Vault
+    awake: Awake
 
     @classmethod
     def open(cls, home: Home) -> "Context":
         store = Store(home.database)
-        return cls(home, store, Jobs(store), Cells(home, Operator.observe()), Vault(store))
+        cells = Cells(home, Operator.observe())
+        return cls(home, store, Jobs(store), cells, Vault(store), Awake(store))
 
     @property
     def operator(self) -> Operator:

@@ -6,6 +6,7 @@ import resource
 import secrets
 import shutil
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ from controllers.land.controller import Land
 from controllers.leases.controller import Leases
 from controllers.repos.controller import Repos
 from controllers.seats.accounts import Accounts
+from controllers.seats.caffeine import Caffeine
 from controllers.seats.capacity import Capacity
 from controllers.seats.controller import Seats
 from controllers.seats.crews import Crews
@@ -35,6 +37,7 @@ from reconciler.gitops.controller import Sources
 from reconciler.loop import Loop
 from schemas.controller import Controller
 from schemas.errors import refusal
+from state import awake
 from state.audit_copy import AuditCopy
 from state.home import Home, write_private
 from state.outbox import Outbox
@@ -49,6 +52,7 @@ def controllers(context: Context) -> list[Controller]:
     return [
         *(kind(context) for kind in (Capacity, Policies, Accounts, Repos, Crews)),
         Seats(context),
+        *([Caffeine(context)] if sys.platform == "darwin" else []),
         WorkItems(context),
         Land(context),
         Sources(context),
@@ -83,6 +87,7 @@ def _run(home: Home) -> None:
         context = Context.open(home)
         cleanup.callback(context.store.close)
         context.jobs.recover()
+        context.store.write(awake.forgive_downtime)
         shutil.rmtree(home.checkouts, ignore_errors=True)
 
         listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))

@@ -11,6 +11,7 @@ from schemas.origin import HostPath, Program
 from schemas.secret import SecretRef
 
 ModelAgent = Literal["claude", "codex", "opencode"]
+TESTED = "Tested"
 
 
 class AccountSpec(Model):
@@ -44,12 +45,15 @@ class AccountStatus(Status):
     """What yard has observed. It is ignored when applied."""
 
     backoff: Backoff | None = None
+    versioned: str = ""
+    """The file that the `Tested` condition is about, and when that last changed."""
 
 
 class Account(Object):
     """A sign-in that seats share. Each agent has a default account, named after it."""
 
     plural: ClassVar[str] = "accounts"
+    condition_types: ClassVar[tuple[str, ...]] = (*Object.condition_types, TESTED)
 
     kind: Literal["Account"] = "Account"
     """What the document declares."""

@@ -38,6 +38,24 @@ class Named(TypedDict):
     """`kind/name`, with the kind in any case, singular or plural."""
 
 
+class SendRequest(Named):
+    text: str
+
+
+class Sent(Named):
+    id: str
+
+
+class SlotRequest(TypedDict):
+    id: str
+    """Chosen by the caller. Asking again under the same one renews the slot."""
+    keep: bool
+
+
+class Slot(TypedDict):
+    held: bool
+
+
 class Held(TypedDict):
     """A request that the daemon keeps open until the reply is `final`."""
 
@@ -364,6 +382,8 @@ REVIEW = Method("review", Named, Review)
 ANSWER = Method("answer", Answer, Nothing, writes=True)
 LOGIN = Method("account/login", Named, LoginCommand, writes=True)
 RECHECK = Method("account/recheck", Named, Nothing, writes=True)
+SEND = Method("send", SendRequest, Sent, writes=True)
+HEAVY = Method("heavy", SlotRequest, Slot, writes=True)
 STOP_SEATS = Method("seats/stop", Nothing, Nothing)
 VERIFY_AUDIT = Method("audit/verify", Nothing, AuditCheck)
 SEARCH_AUDIT = Method("audit/search", AuditQuery, AuditEntries)

@@ -42,7 +42,7 @@ class Decision(Record):
     subject: str
     """The object in question, or for a request, `approval/<id>`."""
     id: str
-    kind: Literal["land", "retry", "prune", "command", "host"]
+    kind: Literal["land", "retry", "prune", "command", "host", "stuck"]
     question: str
     detail: str = ""
     asked_at: Time
@@ -129,10 +129,59 @@ class Launch(Record):
     settled: bool = False
     """Its end has been seen and accounted for."""
     process: ProcessId | None = None
+    work: str | None = None
+    """The last item that its conversation was about."""
+    chatting: bool = False
+    """It has had a prompt that is no item's, and has not been heard to finish with it."""
+    compacted: bool = False
+    """It has been told to compact its conversation since its last prompt."""
+    asleep: bool = False
+    recovery: str = ""
+    """What the next conversation is told of one that was given up."""
 
     @property
     def key(self) -> str:
         return self.seat
+
+
+class Message(Record):
+    """Text on its way to a seat's agent. It is deleted in the write that acknowledges it."""
+
+    seat: str
+    id: str
+    sender: str
+    text: str
+    launch: str | None = None
+    """The launch that it has been typed into."""
+    since: Time = 0
+    presses: int = 0
+
+    @property
+    def key(self) -> str:
+        return f"{self.seat} {self.id}"
+
+
+class Alarm(Record):
+    """A seat is stuck, and its coordinator or a person has been told."""
+
+    seat: str
+
+    @property
+    def key(self) -> str:
+        return self.seat
+
+
+class Room(Record):
+    """What the host has room for now."""
+
+    admitted: tuple[str, ...]
+    why: str = ""
+    """Why the other seats are held back."""
+    heavy_slots: int
+
+    @property
+    def key(self) -> str:
+        return "local"
 
 
 class Limit(Record):

@@ -1,5 +1,6 @@
 """Seat: a durable position that one agent at a time fills."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -14,6 +15,7 @@ from schemas.secret import Environment
 
 Agent = Literal[ModelAgent, "command"]
 Role = Literal["implementer", "qa", "reviewer", "security", "designer", "coordinator"]
+_BYPASS = re.compile(r"--(allow-)?dangerously-[\w-]+(=.*)?|--yolo|(.*=)?bypassPermissions")
 
 
 class McpServer(Model):
@@ -83,7 +85,13 @@ class Occupant(Model):
             raise ValueError("runs a command, which takes no `account` or `model`")
         if self.agent != "command" and self.command:
             raise ValueError(f"runs {self.agent}, which takes no `command`")
+        if flag := next((word for word in self.command if _BYPASS.fullmatch(word)), None):
+            raise ValueError(f"has {flag} in `command`; use the CLI's own `agent`, which is gated")
         return self
+
+    @property
+    def is_core(self) -> bool:
+        return self.core or self.role == "coordinator"
 
     @property
     def account_name(self) -> str | None:
@@ -123,6 +131,8 @@ class SeatStatus(Status):
     """Whether the latest launch resumed its conversation, and if not, why."""
     backoffs: dict[str, Backoff] = {}
     """By Repo, so that one repository's broken set-up does not keep the seat from the others."""
+    failed_launches: dict[str, int] = {}
+    """By Repo, how many of the latest failures in a row were launches."""
 
 
 class Seat(Object):

@@ -1,6 +1,7 @@
 """The hash-chained audit log. Rows commit with the change they record, and are copied out later."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from schemas.api import AuditQuery
 from schemas.base import Model, rfc3339
@@ -71,6 +72,17 @@ def recent_with_data(db: Reader, actions: str, actors: list[str], limit: int) ->
     where = "actor = ? AND action GLOB ? AND data != '' ORDER BY seq DESC LIMIT ?"
     found = (row for actor in actors for row in _select(db, where, actor, actions, limit))
     return sorted(map(AuditRow.model_validate, found), key=lambda row: row.seq)[-limit:]
+
+
+def latest_calls(db: Reader, actor: str, limit: int) -> list[tuple[int, str]]:
+    """The numbers and details of its newest rows while they are tool calls, newest first.
+
+    The calling tick is not woken by the next one.
+    """
+    query = "SELECT seq, action, detail FROM audit WHERE actor = ? ORDER BY seq DESC LIMIT ?"
+    newest = list(db.sql.execute(query, (actor, limit)))
+    calls = takewhile(lambda row: row[1].startswith("gate."), newest)
+    return [(seq, detail) for seq, _, detail in calls]
 
 
 def stored(db: Reader, seq: int) -> Row | None:

@@ -4,11 +4,13 @@ Only the operator's API may import this, so nothing that a seat can reach approv
 """
 
 from schemas.errors import refusal
-from schemas.records import Change, Decision, Grant
+from schemas.records import Change, Decision, Grant, Turn
 from schemas.repo import Repo
+from schemas.seat import Seat
 from schemas.source import Source
 from schemas.work import Work
-from state import audit, changes, grants, jobs, objects, refreshes, requests, sources, work
+from state import audit, changes, grants, jobs, leases, objects, refreshes, requests, sources, work
+from state.lease_rules import Revoke
 from state.matrix import Command
 from state.records import Txn
 from state.seal import Seal
@@ -36,6 +38,9 @@ def answer(txn: Txn, subject: str, id: str, approved: bool, person: str) -> None
     match objects.find(txn, about):
         case Source() as source:
             sources.request_sync(txn, source)
+        case Seat() as seat if approved and (turn := txn.get(Turn, seat.name)):
+            # A seat that has lost its claim stops its agent and saves what it has.
+            leases.perform(txn, f"work/{turn.work}", Revoke())
         case Work() as item if not approved:
             message = f"by {person}"
             work.move(txn, item, Command.DENY, reason="Denied", message=message, actor=person)

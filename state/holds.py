@@ -1,6 +1,7 @@
 """Holds: how any controller keeps a seat from running, without touching its process."""
 
 from schemas.records import Hold
+from schemas.seat import Seat
 from state.records import Reader, Txn
 
 
@@ -10,6 +11,10 @@ def on(db: Reader, *subjects: str) -> list[Hold]:
         for subject in subjects
         for hold in db.all(Hold, "key > ? AND key < ?", f"{subject} ", f"{subject}!")
     ]
+
+
+def on_seat(db: Reader, seat: Seat) -> list[Hold]:
+    return on(db, seat.ref, seat.metadata.owner, f"account/{seat.spec.account_name}")
 
 
 def publish(txn: Txn, by: str, holds: list[Hold]) -> None:

@@ -92,6 +92,9 @@ class Home(NamedTuple):
     def parked(self) -> Path:
         return self.root / "parked"
 
+    def warm(self, repo: str) -> Path:
+        return self.root / "warm" / repo
+
     def mirror(self, repo: str) -> Path:
         return self.root / "mirrors" / f"{repo}.git"
 

@@ -30,8 +30,8 @@ def advance(txn: Txn, /, seen: Turn, **changes: object) -> bool:
     return txn.get(Turn, seen.key) == seen and txn.put(seen.but(**changes))
 
 
-def acknowledge(txn: Txn, seat: str, turn_id: str) -> None:
-    """The agent has its prompt. The first acknowledgement is the claim."""
+def acknowledge(txn: Txn, seat: str, turn_id: str) -> str:
+    """The agent has its prompt. The first acknowledgement is the claim. Returns the item's name."""
     turn = txn.get(Turn, seat)
     item = turn and txn.get(Work, turn.work)
     if not (turn and item and turn.id == turn_id and turn.phase in ("due", "sent")):
@@ -48,6 +48,7 @@ def acknowledge(txn: Txn, seat: str, turn_id: str) -> None:
     else:
         raise LeaseRefused(f"{item.ref} is no longer on offer")
     txn.put(turn.but(phase="working", since=txn.now, fence=fence))
+    return item.name
 
 
 def claim(db: Reader, turn: Turn, now: float) -> Lease | None:

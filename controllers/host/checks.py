@@ -33,6 +33,7 @@ from state.home import Home
 from state.redact import redact
 from state.secrets import Vault
 
+JOB_PREFIX = "check/"
 SETUP_TIMEOUT = "30m"
 TAIL_CHARACTERS = 4000
 _ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))|[\x00-\x08\x0b-\x1f]")
@@ -106,7 +107,7 @@ class Checker:
             tenant.policy.writable_paths,
             self.vault.versions(repo.spec.env),
         ]
-        id = f"check/{repo.name}/{hashlib.sha256(repr(inputs).encode()).hexdigest()[:20]}"
+        id = f"{JOB_PREFIX}{repo.name}/{hashlib.sha256(repr(inputs).encode()).hexdigest()[:20]}"
 
         def task(run: Run) -> str:
             with suppress(_SetupFailed):
@@ -119,7 +120,8 @@ class Checker:
                 raise Transient(f"{failure}\nIt fails on the base too.") from None
             return self.run(tenant, repo, commit, checks, run.on_start)
 
-        job = self.jobs.ensure(id, task, pool=pool, slots=slots(repo))
+        spare = self.jobs.spare_heavy_slots(at_least=slots(repo))
+        job = self.jobs.ensure(id, task, pool=pool, slots=min(slots(repo), spare))
         if job.state == "crashed":
             # That is no verdict on the change: the loop shows it, and tries again.
             self.jobs.forget(id)

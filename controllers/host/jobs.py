@@ -9,7 +9,7 @@ from controllers.host import process
 from schemas.controller import Transient
 from schemas.process import ProcessId
 from schemas.records import Job
-from state import jobs
+from state import heavy, jobs
 from state.records import Topic, Txn, depend_on
 from state.redact import redact
 from state.store import Store
@@ -100,6 +100,16 @@ class Jobs:
             self._running[id] = run = Run(job, self._store, recorded=not brief)
         threading.Thread(target=self._perform, args=(run, task), name=id, daemon=True).start()
         return job
+
+    def running(self, prefix: str) -> list[Run]:
+        with self._lock:
+            return [run for id, run in self._running.items() if id.startswith(prefix)]
+
+    def spare_heavy_slots(self, at_least: int) -> int:
+        """What `yard heavy` has left of a pool with no fewer slots than this."""
+        with self._store.read() as db:
+            in_use = len(heavy.taken(db, self._store.clock()))
+            return max(at_least, heavy.size(db)) - in_use if in_use else at_least
 
     def forget(self, id: str) -> None:
         """Drop a finished job, so that the next `ensure` runs it again."""

@@ -13,6 +13,8 @@ from controllers.host.spawn import OnStart
 
 QUERY_TIMEOUT_SECONDS = 60
 TRANSFER_TIMEOUT_SECONDS = 3600
+MAX_PACKS = 50
+MAX_LOOSE_OBJECTS = 6700
 
 
 class NoSuchRef(GitError):
@@ -97,6 +99,16 @@ class Mirror:
         if ref.startswith("refs/heads/"):
             self.git("symbolic-ref", "HEAD", ref)
         return Tip(ref, self.git("rev-parse", f"{ref}^{{commit}}"))
+
+    def is_untidy(self) -> bool:
+        """By the measures of `git gc --auto`, which looks at one folder of the 256."""
+        packs, loose = self.path.glob("objects/pack/*.pack"), self.path.glob("objects/17/*")
+        return len(list(packs)) > MAX_PACKS or len(list(loose)) > MAX_LOOSE_OBJECTS // 256
+
+    def tidy(self) -> str:
+        """Nothing is ever pruned: a clone may be borrowing what no ref here reaches."""
+        self.git("repack", "-adq", "--keep-unreachable", timeout=TRANSFER_TIMEOUT_SECONDS)
+        return ""
 
     def read(self, commit: str, path: str) -> str | None:
         """A file's text, following links within the tree."""

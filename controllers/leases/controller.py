@@ -22,6 +22,7 @@ class Leases:
             return leases.held(db)
 
     def reconcile(self, key: str) -> Again | None:
+        self.context.awake.catch_up()
         with self.context.store.read() as db:
             lease = db.get(Lease, key)
         if not (lease and lease.holder):

@@ -1,6 +1,6 @@
 """Fetches on demand, so a yard with nothing to do leaves its remotes alone."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from controllers.base import KindController
 from controllers.host import checks
@@ -79,6 +79,16 @@ class Repos(KindController[Repo]):
 
         self.store.write(write)
         self.context.jobs.forget(job.id)
+        if job.state == "passed":
+            self._maintain(repo)
+
+    def _maintain(self, repo: Repo) -> None:
+        mirror, id = self.context.mirror(repo.name), f"maintain/{repo.name}"
+        if not mirror.is_untidy():
+            return
+        if (last := self.context.jobs.find(id)) and last.finished:
+            self.context.jobs.forget(id)
+        self.context.jobs.ensure(id, lambda run: replace(mirror, on_start=run.on_start).tidy())
 
     def _checkable(self, repo: Repo, tip: Tip) -> Report:
         try:

@@ -1,6 +1,8 @@
 """Finds out whether each account can be used, without ever reading its login."""
 
+import re
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,8 +11,8 @@ from controllers.host import spawn
 from controllers.host.jobs import Failed, Run
 from controllers.host.spawn import Command
 from controllers.seats.drivers import VENDORS
-from controllers.seats.drivers.protocol import SignIn
-from schemas.account import Account
+from controllers.seats.drivers.protocol import LaunchPlan, SignIn
+from schemas.account import TESTED, Account
 from schemas.backoff import failed_again
 from schemas.controller import Again, Transient
 from schemas.objects import Report
@@ -30,7 +32,10 @@ class Accounts(KindController[Account]):
         if account.deleting and objects.remove_once_unused(self.store, account):
             return None
         obstacle = self._missing(account)
-        if account.deleting or (account.holds("Ready") and not obstacle):
+        if account.deleting:
+            return None
+        if account.holds("Ready") and not obstacle:
+            self._check_version(account)
             return None
         backoff = account.status.backoff
         # What was missing may have been put right, and then there is no cause to wait.
@@ -47,7 +52,7 @@ class Accounts(KindController[Account]):
 
     def _missing(self, account: Account) -> Report | None:
         program = account.spec.binary or account.spec.agent
-        if not shutil.which(program, path=self.context.operator.variables["PATH"]):
+        if not self._program(account):
             fix = f"install it, or set `binary` in {account.ref}"
             return Report("Stalled", "NotInstalled", f"{program} was not found; {fix}")
         try:
@@ -57,14 +62,44 @@ class Accounts(KindController[Account]):
             return Report("Stalled", "NoKey", str(missing))
         return None
 
+    def _program(self, account: Account) -> str | None:
+        search_path = self.context.operator.variables["PATH"]
+        return shutil.which(account.spec.binary or account.spec.agent, path=search_path)
+
+    def _run(self, account: Account, what: Callable[[SignIn], LaunchPlan], run: Run) -> spawn.Exit:
+        sign_in, operator = SignIn.of(self.context.home, account), self.context.operator
+        sign_in.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        plan = what(sign_in)
+        env = {**operator.variables, "HOME": str(operator.home), **plan.env}
+        command = Command(plan.argv, sign_in.folder, env)
+        return spawn.run(command, PROBE_TIMEOUT_SECONDS, on_start=run.on_start)
+
+    def _check_version(self, account: Account) -> None:
+        """Asked again only when the CLI's file changes. The answer stops nothing."""
+        vendor, program = VENDORS[account.spec.agent], Path(str(self._program(account))).resolve()
+        if account.status.versioned == (file := f"{program} {program.stat().st_mtime_ns}"):
+            return
+        job = self.context.jobs.ensure(
+            f"version/{account.name}", lambda run: self._run(account, vendor.version, run).output
+        )
+        if not job.finished:
+            return
+        version = found[0] if (found := re.search(r"\d+\.\d+\.\d+", job.output)) else "unknown"
+        is_tested = version == vendor.tested_version
+        reason = "TestedVersion" if is_tested else "UntestedVersion"
+        message = f"its version is {version}; yard is tested with {vendor.tested_version}"
+        objects.amend(
+            self.store,
+            account,
+            lambda it, now: it.with_status(versioned=file).with_condition(
+                TESTED, is_tested, reason, message, now
+            ),
+        )
+        self.context.jobs.forget(job.id)
+
     def _probe(self, account: Account) -> None:
         def ask(run: Run) -> str:
-            sign_in = SignIn.of(self.context.home, account)
-            sign_in.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            plan, operator = VENDORS[account.spec.agent].probe(sign_in), self.context.operator
-            env = {**operator.variables, "HOME": str(operator.home), **plan.env}
-            command = Command(plan.argv, sign_in.folder, env)
-            if spawn.run(command, PROBE_TIMEOUT_SECONDS, on_start=run.on_start).code:
+            if self._run(account, VENDORS[account.spec.agent].probe, run).code:
                 raise Failed(
                     f"{account.ref} is signed out; run `yard account login {account.name}`"
                 )

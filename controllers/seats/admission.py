@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from controllers import gate
 from controllers.context import BUILT_IN, Context
-from controllers.gate import Scope, ToolCall, Verdict
+from controllers.gate import ReadFile, Scope, Shell, ToolCall, Verdict
 from controllers.host.environment import cleared
 from controllers.host.untrusted import read_untrusted
 from controllers.seats.desk import Desk
@@ -24,6 +24,7 @@ from state.records import Txn
 from state.redact import redact
 
 MAX_APPROVABLE_CHARACTERS = 20_000
+_SEND = re.compile(r"""yard seat send(?: |'[^']*+'|"[^"$`\\]*+"|[\w/.,:@-])++""")
 _WAIT = (
     "A person has been asked ({request}). If you can do without it, carry on. If not, end your "
     "turn now with no RESULT line; you will be prompted with the answer. Do not retry or poll."
@@ -73,7 +74,7 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
     rule = None
     if not proved:
         verdict = Verdict("deny", "no-proof", "this session has not proved to be yard's", "floor")
-    elif not (turn and claim and repo):
+    elif not (repo and (claim or (launch.chatting and _changes_nothing(call)))):
         verdict = Verdict("deny", "no-claim", "this seat holds no work now; end your turn", "floor")
     elif not current:
         verdict = Verdict("deny", "no-policy", f"policy/{named} does not exist", "floor")
@@ -82,6 +83,8 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
         policies = [current] if current == launch.policy else [current, launch.policy]
         verdict = gate.strictest(*(gate.judge(call, where, policy) for policy in policies))
         rule = gate.suggest(call, where, current) if verdict.decision == "ask" else None
+        if verdict.decision == "ask" and not claim:
+            verdict = replace(verdict, decision="deny")
     judged = Judged(call=call, place=place, authority=verdict.authority, policy=launch.policy_hash)
     # On record before it is allowed: if the store cannot take it, the call is refused.
     case = _Case(launch.seat, turn.work if turn else None, judged, verdict, named, rule)
@@ -89,6 +92,13 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
     if verdict.decision != "allow":
         raise Refused(f"{verdict.reason} (rule {verdict.rule})")
     return verdict.reason
+
+
+def _changes_nothing(call: ToolCall) -> bool:
+    """Enough to answer a message or a person with. Any change is made under an item's claim."""
+    return isinstance(call, ReadFile) or (
+        isinstance(call, Shell) and _SEND.fullmatch(call.command.strip()) is not None
+    )
 
 
 def scope(context: Context, seat: str, repo: Repo, at: Place, policy: PolicySpec) -> Scope:
@@ -103,7 +113,7 @@ def scope(context: Context, seat: str, repo: Repo, at: Place, policy: PolicySpec
         home=str(quarters.home),
         base_branch=repo.status.branch,
         scratch=tuple(map(str, (quarters.temp, quarters.cache, quarters.venv, desk.cli_folder))),
-        readable=(str(desk.brief),),
+        readable=(str(desk.brief), *map(str, desk.launch_folder.glob("skill-*.md"))),
         variables={name: value for name, value in env.items() if value.startswith("/")},
         resolve=os.path.realpath,
         sandboxed=policy.sandbox.enabled,

@@ -15,6 +15,7 @@ from controllers.host.jobs import Run
 from controllers.host.mirror import Mirror
 from controllers.host.spawn import Cell
 from controllers.seats.desk import Desk
+from controllers.seats.warmth import Warmth
 from schemas.repo import Repo, RepoSpec
 from schemas.seat import Seat
 from schemas.work import Work
@@ -62,20 +63,25 @@ class Clone:
     def is_intact(self) -> bool:
         return self.cell.cwd.is_dir() and not self.git.attempt("rev-parse", "HEAD^{tree}").code
 
-    def prepare(self, repo: Repo, vault: Vault, run: Run) -> str:
-        """Clone if need be, and run the set-up on the base."""
+    def prepare(self, repo: Repo, vault: Vault, path: str, run: Run) -> str:
+        """Clone if need be, and run the set-up on the base. `path` is the daemon's own PATH."""
         self.desk.quarters(self.repo).create()
         if self.cell.cwd.exists() and not self.is_intact():
             self.desk.park(self.repo)
-        if not self.cell.cwd.exists():
+        if is_new := not self.cell.cwd.exists():
             self._create()
-        self._tidy()
+        self.tidy()
         self.git("checkout", "--quiet", "--detach", str(repo.tip))
         made = []
         if script := setup_script(repo.spec):
+            warmth = Warmth(self.desk.home.warm(self.repo) / setup_hash(repo), {"PATH": path})
             try:
+                if is_new:
+                    warmth.give_to(self.cell.cwd)
                 cell = self.cell.with_env(vault.fill(repo.spec.env))
                 checks.perform(cell, "The set-up", script, checks.SETUP_TIMEOUT, run.on_start)
+                if is_new:
+                    warmth.keep_from(self.cell.cwd)
             finally:
                 made = self._disown_leavings()
         self.desk.setup_stamp(self.repo).write_text("\0".join((setup_hash(repo), *made)))
@@ -103,7 +109,7 @@ class Clone:
             any(self.cell.cwd.glob(".git/rebase-*"))
             or self.git.script(_SWITCH, work.branch, start, stdin=updates).code
         ):
-            self._tidy()
+            self.tidy()
             self.git("checkout", "--quiet", "--force", "-B", work.branch, start)
             self.git("update-ref", "--stdin", stdin=updates)
         if not catch_up or not (done := self.git.attempt(*catch_up)).code:
@@ -175,7 +181,7 @@ class Clone:
         self.cell.cwd.parent.mkdir(exist_ok=True)
         draft.rename(self.cell.cwd)
 
-    def _tidy(self) -> None:
+    def tidy(self) -> None:
         """Between items, save anything that was written after the last turn ended."""
         if self.is_dirty():
             self.commit("Save stray files")

@@ -2,24 +2,37 @@
 
 import shutil
 import threading
-import time
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from controllers.context import Context
 from controllers.host.git import GitError
-from controllers.seats import launching, turn_steps
+from controllers.seats import housekeeping, launching, turn_steps
 from controllers.seats.clone import Clone
 from controllers.seats.desk import Desk
 from controllers.seats.holder.client import Holder
-from controllers.seats.plan import FAILURES_BEFORE_GIVING_UP, REDRAW_SECONDS, Step, Verb, plan
+from controllers.seats.housekeeping import Housekeeper
+from controllers.seats.plan import FAILURES_BEFORE_GIVING_UP, Step, Verb, plan
 from controllers.seats.situation import Situation, observe
 from schemas.controller import Again
+from schemas.objects import Report
 from schemas.records import Job, Launch
 from schemas.seat import Seat
-from state import limits, objects, turns
+from state import messages, objects, turns
 from state.leases import LeaseRefused
 from state.records import Topic, Txn, depend_on
+
+_CHORES = {
+    Verb.SETTLE: launching.settle,
+    Verb.DELIVER_MESSAGE: turn_steps.deliver_message,
+    Verb.ANSWER: housekeeping.answer_dialog,
+    Verb.HOLD_FOR_LIMIT: housekeeping.hold_for_limit,
+    Verb.SLEEP: housekeeping.sleep,
+    Verb.RECYCLE: housekeeping.recycle,
+    Verb.COMPACT: housekeeping.compact,
+    Verb.ALARM: housekeeping.update_alarm,
+}
 
 
 class Seats:
@@ -29,6 +42,7 @@ class Seats:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.store = context.store
+        self._housekeeper = Housekeeper()
         self._watchers: dict[str, threading.Thread] = {}
 
     def keys(self) -> Iterable[str]:
@@ -43,7 +57,10 @@ class Seats:
             self._watch(key, at.holder)
         if not at.account and at.seat.spec.account_name == at.seat.spec.agent:
             self.store.write(objects.default_account, at.seat.spec.agent)
+        at = replace(at, seen=self._housekeeper.assess(at))
         step = plan(at.seen, self.context.now())
+        if step.verb == Verb.RESTART and not self._housekeeper.may_restart():
+            step = Step(Verb.WAIT, Report("Reconciling", "WaitingToRestart"), again_seconds=1)
         if step.verb == Verb.WAIT or not self._perform(at, step):
             self._report(at, step)
             return None if step.again_seconds is None else Again(step.again_seconds)
@@ -73,17 +90,10 @@ class Seats:
             case Verb.LAUNCH:
                 with suppress(LeaseRefused):
                     launching.launch(at)
-            case Verb.STOP | Verb.STOP_AS_FAILED:
+            case Verb.STOP | Verb.RESTART | Verb.STOP_AS_FAILED:
                 launching.stop(at, why, failed=step.verb == Verb.STOP_AS_FAILED)
-            case Verb.ANSWER:
-                assert at.seen.launch and at.key
-                at.holder.press(at.seen.launch.id, at.key)
-                time.sleep(REDRAW_SECONDS)
-            case Verb.HOLD_FOR_LIMIT:
-                assert at.seen.limit_shown
-                self.store.write(limits.hit, at.seat.name, at.seen.limit_shown)
-            case Verb.SETTLE:
-                launching.settle(at)
+            case verb if verb in _CHORES:
+                _CHORES[verb](at)
             case Verb.RETIRE:
                 self._retire(at)
             case _:
@@ -94,9 +104,9 @@ class Seats:
     def _prepare_clone(self, at: Situation) -> bool:
         repo, clone, id = at.repo, at.clone, f"clone/{at.seat.name}"
         assert repo
-        inputs = f"{repo.name} {repo.revision}"
+        inputs, path = f"{repo.name} {repo.revision}", self.context.operator.variables["PATH"]
         job = self.context.jobs.ensure(
-            id, lambda run: clone.prepare(repo, self.context.vault, run), inputs
+            id, lambda run: clone.prepare(repo, self.context.vault, path, run), inputs
         )
         if job.inputs != inputs:
             self.context.jobs.discard(job)
@@ -158,5 +168,6 @@ def _take_in_setup(txn: Txn, at: Situation, job: Job) -> None:
 
 def _remove(txn: Txn, seat: Seat, detail: str) -> None:
     txn.delete(Launch, seat.name)
+    messages.drop(txn, seat.name)
     txn.delete(Job, f"clone/{seat.name}")
     objects.remove(txn, seat, detail=detail)

@@ -39,6 +39,14 @@ class Desk:
     def cli_folder(self) -> Path:
         return self.root / "cli"
 
+    @property
+    def last_screen(self) -> Path:
+        return self.root / "screen.txt"
+
+    @property
+    def bin(self) -> Path:
+        return self.launch_folder / "bin"
+
     def clone(self, repo: str) -> Path:
         return self.root / "clones" / repo
 

@@ -8,7 +8,7 @@ from controllers.seats.admission import Refused
 from controllers.seats.drivers import DRIVERS
 from controllers.seats.drivers.protocol import Prompted, Started, Stopped, WantsTool
 from schemas.records import Launch
-from state import launches, limits, turns
+from state import launches, limits, messages, turns
 from state.leases import LeaseRefused
 from state.records import Txn
 from state.redact import redact
@@ -20,7 +20,8 @@ class Hooks:
 
     def answer(self, token: str, payload: bytes) -> str:
         """What the hook prints. Any exception is a refusal."""
-        launch, store = self._launch_of(token), self.context.store
+        self.context.awake.catch_up()
+        launch, store = launch_of(self.context, token), self.context.store
         driver = DRIVERS[launch.agent]
         event = driver.hear(payload)
         if not launch.session and isinstance(event.happened, Started | Prompted):
@@ -36,22 +37,21 @@ class Hooks:
                 store.write(launches.note, launch, proved=True)
             case Prompted(text, transcript):
                 try:
-                    store.write(_prompted, launch, brief.turn_named_in(text), transcript)
+                    store.write(_prompted, launch, brief.id_named_in(text), transcript)
                 except LeaseRefused as refused:
                     raise Refused(str(refused)) from None
-            case Stopped(resets_at=float(resets_at)):
-                store.write(limits.hit, launch.seat, resets_at)
-            case Stopped(said, result):
-                store.write(turns.end, launch.seat, result or brief.result_of(said), redact(said))
+            case Stopped() as stopped:
+                store.write(_stopped, launch, stopped)
         return ""
 
-    def _launch_of(self, token: str) -> Launch:
-        seat, id = self.context.cells.tokens.claims("launch", token) or ("", "")
-        with self.context.store.read() as db:
-            launch = db.get(Launch, seat)
-        if not launch or launch.id != id or launch.settled:
-            raise Refused("this is not a launch that yard is running")
-        return launch
+
+def launch_of(context: Context, token: str) -> Launch:
+    seat, id = context.cells.tokens.claims("launch", token) or ("", "")
+    with context.store.read() as db:
+        launch = db.get(Launch, seat)
+    if not launch or launch.id != id or launch.settled:
+        raise Refused("this is not a launch that yard is running")
+    return launch
 
 
 def _named(txn: Txn, launch: Launch, session: str) -> Launch:
@@ -61,6 +61,20 @@ def _named(txn: Txn, launch: Launch, session: str) -> Launch:
     return txn.get(Launch, launch.key) or launch
 
 
-def _prompted(txn: Txn, launch: Launch, turn: str | None, transcript: str) -> None:
-    turns.acknowledge(txn, launch.seat, turn or "")
-    launches.note(txn, launch, transcript=transcript, proved=True)
+def _prompted(txn: Txn, launch: Launch, id: str | None, transcript: str) -> None:
+    """A prompt with no id is a person's."""
+    if id is None or messages.acknowledge(txn, launch.seat, id):
+        launches.note(txn, launch, chatting=True)
+    else:
+        work = turns.acknowledge(txn, launch.seat, id)
+        launches.note(txn, launch, work=work, chatting=False, recovery="")
+    launches.note(txn, launch, transcript=transcript, proved=True, compacted=False)
+
+
+def _stopped(txn: Txn, launch: Launch, stopped: Stopped) -> None:
+    launches.note(txn, launch, chatting=False)
+    if stopped.resets_at:
+        limits.hit(txn, launch.seat, stopped.resets_at)
+    else:
+        result = stopped.result or brief.result_of(stopped.said)
+        turns.end(txn, launch.seat, result, redact(stopped.said))

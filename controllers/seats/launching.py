@@ -1,11 +1,11 @@
 """Starting and stopping a seat's agent, and accounting for how it ended."""
 
 import json
+import os
 import secrets
 import shutil
 import uuid
 from dataclasses import asdict, replace
-from pathlib import Path
 
 from controllers.host import process
 from controllers.host.sandbox import self_test
@@ -14,10 +14,11 @@ from controllers.host.sandbox.terms import with_keychain
 from controllers.host.spawn import Command
 from controllers.seats import brief
 from controllers.seats.accounts import api_key
+from controllers.seats.desk import Desk
 from controllers.seats.drivers import DRIVERS, VENDORS
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import HolderError
-from controllers.seats.request import RELAY, fingerprint, variables
+from controllers.seats.request import SCRIPTS, YARD_SCRIPT, fingerprint, variables
 from controllers.seats.situation import Situation, failure_inputs, last_lines
 from schemas.backoff import failed_again
 from schemas.controller import Transient
@@ -54,17 +55,19 @@ def launch(at: Situation) -> None:
         policy=policy,
         policy_hash=policy.sha256,
         transcript=transcript,
+        work=before.work if before and request.resume else None,
+        recovery=before.recovery if before else "",
         # There is no session to prove: it holds the launch's token, and that is all it can be.
         proved=not at.driver.converses,
     )
     # On record before it happens, so that whatever a crash leaves running is known to be ours.
     store.write(_begin, record, at.seen.turn if request.task else None, how)
     try:
-        env = {**plan.env, **at.context.vault.fill(variables(at.seat, at.repo))}
+        env = _with_variables(at, request, plan)
         env["YARD_TOKEN"] = at.context.cells.tokens.for_launch(record.seat, record.id)
         if plan.key_variable and at.account:
             env[plan.key_variable] = api_key(at.context.vault, at.account)
-        _write_files(request.folder, plan)
+        _write_files(at.clone.desk, plan)
         request.cli_folder.mkdir(exist_ok=True)
         at.clone.desk.lend_keychain(at.context.operator.home)
         at.driver.prepare(request, env)
@@ -78,21 +81,28 @@ def launch(at: Situation) -> None:
         store.write(launches.note, record, process=process.identify(pid))
 
 
-def stop(at: Situation, why: str, failed: bool = False) -> None:
-    """Fenced: only this launch's own pid, with its own start time, is ever signalled."""
+def stop(at: Situation, why: str, failed: bool = False, **facts: object) -> None:
+    """Only this launch's own processes are signalled. `facts` go on record with its end."""
     record = at.seen.launch
     assert record
     agent = record.process or (at.terminal and process.identify(at.terminal.pid))
     screen = last_lines("\n".join(at.terminal.lines)) if failed and at.terminal else ""
     if agent and process.end_tree(agent, STOP_GRACE_SECONDS) != "absent":
         raise Transient(f"its agent, process {agent.pid}, could not be stopped")
-    at.context.store.write(_ended, at, record, why, f"{why}\n{screen}".strip() if failed else None)
+    _end_strays(record)
+
+    def write(txn: Txn) -> None:
+        launches.note(txn, record, **facts)
+        _ended(txn, at, record, why, f"{why}\n{screen}".strip() if failed else None)
+
+    at.context.store.write(write)
 
 
 def settle(at: Situation) -> None:
     """Account for an agent that has gone without yard stopping it."""
     record, terminal, store = at.seen.launch, at.terminal, at.context.store
     assert record
+    _end_strays(record)
     if not terminal:
         store.write(_ended, at, record, "its holder died", None)
         return
@@ -121,13 +131,24 @@ def settle(at: Situation) -> None:
     store.write(write)
 
 
-def count_failure(txn: Txn, at: Situation, cause: str, afresh: bool = False) -> None:
+def count_failure(
+    txn: Txn, at: Situation, cause: str, afresh: bool = False, of_launch: bool = False
+) -> None:
     seat = txn.get(Seat, at.seat.name)
     if seat and at.repo:
         before = None if afresh else seat.status.backoffs.get(at.repo.name)
         backoff = failed_again(before, failure_inputs(txn, at.seat, at.repo), cause, txn.now)
-        txn.put(seat.with_status(backoffs=seat.status.backoffs | {at.repo.name: backoff}))
+        earlier = seat.status.failed_launches.get(at.repo.name, 0) if backoff.failures > 1 else 0
+        in_a_row = seat.status.failed_launches | {at.repo.name: earlier + 1 if of_launch else 0}
+        backoffs = seat.status.backoffs | {at.repo.name: backoff}
+        txn.put(seat.with_status(backoffs=backoffs, failed_launches=in_a_row))
         audit.record(txn, "yard", "seat.failed", seat.ref, cause)
+
+
+def _end_strays(record: Launch) -> None:
+    """Those that left its session and lost their parents are known by the token they inherited."""
+    if process.end_marked(f"{record.seat}:{record.id}:", STOP_GRACE_SECONDS) != "absent":
+        raise Transient("a process that its agent started could not be stopped")
 
 
 def _this_launch(at: Situation, request: LaunchRequest) -> tuple[LaunchRequest, str | None, str]:
@@ -149,12 +170,22 @@ def _this_launch(at: Situation, request: LaunchRequest) -> tuple[LaunchRequest, 
     return resumed, before.transcript, f"resuming {before.session}"
 
 
+def _with_variables(at: Situation, request: LaunchRequest, plan: LaunchPlan) -> dict[str, str]:
+    assert at.repo
+    given = at.context.vault.fill(variables(at.seat, at.repo))
+    # What a driver sets is how the CLI finds its hooks, so a spec could switch the gate off.
+    if taken := [it for it in given if plan.env.get(it) != request.env.get(it)]:
+        raise ValueError(f"yard sets {', '.join(taken)} for this agent; remove it from `env`")
+    env = {**plan.env, **given}
+    return env | {"PATH": f"{at.clone.desk.bin}{os.pathsep}{env['PATH']}"}
+
+
 def _confined(at: Situation, plan: LaunchPlan, env: dict[str, str]) -> Command:
     clone, program = at.clone, plan.argv[0]
     if not shutil.which(clone.cell.cwd / program if "/" in program else program, path=env["PATH"]):
         raise ValueError(f"{program} was not found, or is not executable")
     of_seat = Allowance(sockets=(at.context.home.seat_socket,), terminal=True)
-    of_seat = of_seat.plus("read", clone.desk.launch_folder, RELAY).plus(
+    of_seat = of_seat.plus("read", clone.desk.launch_folder, *SCRIPTS).plus(
         "write", clone.desk.cli_folder
     )
     needs = with_keychain(of_seat.joined(plan.needs), at.context.operator)
@@ -165,8 +196,11 @@ def _confined(at: Situation, plan: LaunchPlan, env: dict[str, str]) -> Command:
     return cell.confine(*plan.argv)
 
 
-def _write_files(folder: Path, plan: LaunchPlan) -> None:
-    folder.mkdir(exist_ok=True)
+def _write_files(desk: Desk, plan: LaunchPlan) -> None:
+    folder = desk.launch_folder
+    desk.bin.mkdir(parents=True, exist_ok=True)
+    write_private(desk.bin / "yard", YARD_SCRIPT)
+    (desk.bin / "yard").chmod(0o700)
     for old in folder.glob("skill-*.md"):
         old.unlink()
     for name, text in plan.files.items():
@@ -186,7 +220,7 @@ def _never_started(
     txn: Txn, at: Situation, record: Launch, before: Launch | None, cause: str
 ) -> None:
     txn.put(before or record.but(settled=True))
-    count_failure(txn, at, cause)
+    count_failure(txn, at, cause, of_launch=True)
     if (turn := txn.get(Turn, record.seat)) and turn.phase == "working":
         txn.put(turn.but(phase="due"))
 
@@ -197,6 +231,7 @@ def _ended(txn: Txn, at: Situation, record: Launch, why: str, failure: str | Non
     if (turn := txn.get(Turn, record.seat)) and turn.phase == "sent":
         txn.put(turn.but(phase="due", presses=0))
     if failure:
-        count_failure(txn, at, failure, afresh=txn.now - record.started_at > HEALTHY_SECONDS)
+        was_healthy = txn.now - record.started_at > HEALTHY_SECONDS
+        count_failure(txn, at, failure, afresh=was_healthy, of_launch=True)
     else:
         audit.record(txn, "yard", "seat.stopped", at.seat.ref, why)

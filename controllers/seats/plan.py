@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Literal
 
+from controllers.seats.seen import Seen
 from schemas.base import rfc3339
 from schemas.objects import Report
-from schemas.process import Evidence
-from schemas.records import CLAIM_SECONDS, Launch, Lease, Turn
-
-Activity = Literal["starting", "idle", "busy", "dialog"]
+from schemas.records import CLAIM_SECONDS, Message, Turn
 
 PROOF_SECONDS = 60
 ACKNOWLEDGE_SECONDS = 30
@@ -35,6 +32,12 @@ class Verb(Enum):
     PRESS_ENTER = auto()
     ANSWER = auto()
     HOLD_FOR_LIMIT = auto()
+    DELIVER_MESSAGE = auto()
+    RESTART = auto()
+    RECYCLE = auto()
+    COMPACT = auto()
+    SLEEP = auto()
+    ALARM = auto()
     RENEW = auto()
     INTERRUPT = auto()
     HAND_IN = auto()
@@ -50,49 +53,6 @@ class Step:
     verb: Verb
     report: Report
     again_seconds: float | None = None
-
-
-@dataclass(frozen=True)
-class Trouble:
-    """Earlier failures in the repository at hand."""
-
-    cause: str
-    failures: int
-    wait_seconds: float
-
-
-@dataclass(frozen=True)
-class Seen:
-    converses: bool
-    proves_at_start: bool = True
-    holder: Evidence = "present"
-    agent: Evidence = "absent"
-    activity: Activity = "starting"
-    quiet_seconds: float = 0
-    screen: str = ""
-    known_dialog: bool = False
-    typing: bool = False
-    """A person is attached, and has typed something that they have not sent."""
-    limit_shown: float | None = None
-    """When the usage limit that has stopped the turn resets."""
-    limited_until: float | None = None
-    launch: Launch | None = None
-    outdated: bool = False
-    """The running agent was launched from a plan other than today's."""
-    retiring: bool = False
-    hold: Report | None = None
-    """Why the seat must not run."""
-    lacking: Report | None = None
-    """What it needs before it can start anything."""
-    trouble: Trouble | None = None
-    clone_ready: bool = True
-    turn: Turn | None = None
-    claim: Lease | None = None
-    on_offer: bool = True
-    """The turn's item is still one that this seat may claim."""
-    tip: str | None = None
-    fetching: bool = False
-    work_waiting: bool = False
 
 
 def plan(seen: Seen, now: float) -> Step:
@@ -113,6 +73,8 @@ def plan(seen: Seen, now: float) -> Step:
         # A key that is pressed before the last one shows could choose the wrong line.
         verb = Verb.ANSWER if seen.quiet_seconds >= REDRAW_SECONDS else Verb.WAIT
         return Step(verb, Report("Reconciling", "Answering"), _soon(seen.quiet_seconds))
+    if bool(seen.stuck) != seen.alarmed:
+        return _do(Verb.ALARM, "Stuck", seen.stuck)
     if turn and turn.fence is not None:
         return _with_claim(seen, turn, now)
     if turn:
@@ -131,9 +93,42 @@ def _without_work(seen: Seen, now: float) -> Step:
         return _stop_then(seen, Step(Verb.WAIT, seen.hold))
     if seen.limited_until:
         return _limited(seen.limited_until, now)
-    if seen.work_waiting and not seen.lacking and _can_take_prompt(seen):
+    if seen.message:
+        return _get_ready(seen, now) or _with_message(seen, seen.message, now)
+    if seen.work_waiting and not seen.lacking and (seen.asleep or _can_take_prompt(seen)):
         return _do(Verb.OFFER, "Offering")
-    return _get_ready(seen, now) or Step(Verb.WAIT, Report("Ready", "Idle"))
+    if seen.asleep and not (seen.lacking or seen.trouble):
+        return Step(Verb.WAIT, Report("Ready", "Asleep"))
+    if step := _get_ready(seen, now):
+        return step
+    if seen.sleep_in is not None and seen.sleep_in <= 0:
+        return _do(Verb.SLEEP, "FallingAsleep")
+    again_seconds = LOST_STOP_SECONDS if seen.activity == "busy" else seen.sleep_in
+    return Step(Verb.WAIT, Report("Ready", "Idle"), again_seconds)
+
+
+def _with_message(seen: Seen, message: Message, now: float) -> Step:
+    report = Report("Ready", "PersonTyping" if seen.typing else "Messaging")
+    if seen.launch and message.launch == seen.launch.id:
+        return _acknowledgement(seen, message, now, Verb.DELIVER_MESSAGE, report)
+    if _can_take_prompt(seen):
+        return _do(Verb.DELIVER_MESSAGE, "Messaging")
+    return Step(Verb.WAIT, report, ENTER_AGAIN_SECONDS / 2)
+
+
+def _acknowledgement(
+    seen: Seen, sent: Turn | Message, now: float, press: Verb, report: Report
+) -> Step:
+    waited = now - sent.since
+    if waited > ACKNOWLEDGE_SECONDS and not seen.typing:
+        # A restart also clears the input box, so nothing is glued to the next prompt.
+        return _do(Verb.STOP_AS_FAILED, "PromptLost", "it did not acknowledge a prompt")
+    if waited > UNGATED_SECONDS and seen.activity == "busy" and not _proved(seen):
+        return _do(Verb.STOP_AS_FAILED, "NoProof", "it took a prompt, and no hook called")
+    due = waited > ENTER_AGAIN_SECONDS * sent.presses and sent.presses < MAX_PRESSES
+    if due and seen.activity == "idle" and not seen.typing:
+        return _do(press, "Prompting")
+    return Step(Verb.WAIT, report, ENTER_AGAIN_SECONDS / 2)
 
 
 def _with_offer(seen: Seen, turn: Turn, now: float) -> Step:
@@ -184,7 +179,9 @@ def _working(seen: Seen, turn: Turn, now: float) -> Step:
         return Step(Verb.WAIT, _dialog(seen), LOST_STOP_SECONDS)
     if seen.activity == "idle" and min(seen.quiet_seconds, now - turn.since) >= LOST_STOP_SECONDS:
         return _do(Verb.INTERRUPT, "StopLost", "its turn ended without yard hearing of it")
-    again_seconds = LOST_STOP_SECONDS if seen.activity == "idle" else CLAIM_SECONDS / 6
+    again_seconds = LOST_STOP_SECONDS if seen.activity == "idle" else seen.look_again_seconds
+    if seen.stuck:
+        return Step(Verb.WAIT, Report("Reconciling", "Stuck", seen.stuck), again_seconds)
     return Step(Verb.WAIT, Report("Ready", "Working", turn.work), again_seconds)
 
 
@@ -192,15 +189,8 @@ def _prompt(seen: Seen, turn: Turn, now: float) -> Step:
     """Bring a prompt to the agent, and see that it is acknowledged."""
     waited = now - turn.since
     if turn.phase == "sent":
-        if waited > ACKNOWLEDGE_SECONDS:
-            # A restart also clears the input box, so nothing is glued to the next prompt.
-            return _do(Verb.STOP_AS_FAILED, "PromptLost", "it did not acknowledge a prompt")
-        if waited > UNGATED_SECONDS and seen.activity == "busy" and not _proved(seen):
-            return _do(Verb.STOP_AS_FAILED, "NoProof", "it took a prompt, and no hook called")
-        due = waited > ENTER_AGAIN_SECONDS * turn.presses and turn.presses < MAX_PRESSES
-        if due and seen.activity == "idle" and not seen.typing:
-            return _do(Verb.PRESS_ENTER, "Prompting")
-        return Step(Verb.WAIT, Report("Ready", "Working", turn.work), ENTER_AGAIN_SECONDS / 2)
+        report = Report("Ready", "Working", turn.work)
+        return _acknowledgement(seen, turn, now, Verb.PRESS_ENTER, report)
     if seen.clone_ready and turn.fence is None:
         # The clone is made ready while the remote is asked, and again only if it has moved.
         if turn.base != seen.tip:
@@ -225,6 +215,9 @@ def _get_ready(seen: Seen, now: float) -> Step | None:
         return Step(
             Verb.WAIT, seen.lacking, 15 if seen.lacking.reason in (NO_SANDBOX, NO_SECRET) else None
         )
+    if seen.trouble and seen.trouble.tripped:
+        fix = "it is not launched again until its spec changes or `yard resume` is run on it"
+        return Step(Verb.WAIT, Report("Stalled", "KeepsFailing", f"{seen.trouble.cause}\n{fix}"))
     if seen.trouble and seen.trouble.wait_seconds:
         report = Report("Reconciling", "Failing", seen.trouble.cause)
         return Step(Verb.WAIT, report, seen.trouble.wait_seconds)
@@ -239,13 +232,16 @@ def _get_ready(seen: Seen, now: float) -> Step | None:
     if seen.agent == "absent" or not seen.launch:
         return _do(Verb.LAUNCH, "Launching")
     if seen.outdated and seen.activity != "busy" and not seen.typing:
-        return _do(Verb.STOP, "SpecChanged", "its launch plan changed")
+        return _do(Verb.RESTART, "SpecChanged", "its launch plan changed")
+    if seen.spent and seen.activity == "idle" and not seen.typing:
+        return _do(Verb.RECYCLE if seen.spent == "recycle" else Verb.COMPACT, "FreeingContext")
     age = now - seen.launch.started_at
     if seen.activity == "dialog":
         return Step(Verb.WAIT, _dialog(seen), LOST_STOP_SECONDS)
-    if not (_proved(seen) or _can_take_prompt(seen)) and age > PROOF_SECONDS:
+    is_up = _proved(seen) or not (seen.proves_at_start or seen.activity == "starting")
+    if not is_up and age > PROOF_SECONDS:
         return _do(Verb.STOP_AS_FAILED, "NoProof", "no hook called from its launch")
-    if (seen.proves_at_start and not _proved(seen)) or seen.activity == "starting":
+    if not is_up or seen.activity == "starting":
         return Step(Verb.WAIT, Report("Reconciling", "Starting"), _soon(age))
     return None
 

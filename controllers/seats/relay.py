@@ -12,8 +12,8 @@ TIMEOUT_SECONDS = 25
 REFUSED = 2
 
 
-def relay() -> int:
-    request = posix.environ[b"YARD_TOKEN"] + b"\n" + sys.stdin.buffer.read()
+def exchange(purpose: bytes, payload: bytes) -> tuple[int, bytes]:
+    request = purpose + posix.environ[b"YARD_TOKEN"] + b"\n" + payload
     daemon = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
     daemon.settimeout(TIMEOUT_SECONDS)
     daemon.connect(posix.environ[b"YARD_SOCKET"])
@@ -21,7 +21,11 @@ def relay() -> int:
     frame = b"".join(iter(lambda: daemon.recv(65536), b""))
     if len(frame) < 5 or len(frame) != 4 + int.from_bytes(frame[:4], "big"):
         raise ConnectionError("the reply was cut short")
-    code, text = frame[4], frame[5:]
+    return frame[4], frame[5:]
+
+
+def relay() -> int:
+    code, text = exchange(b"", sys.stdin.buffer.read())
     stream = sys.stderr if code else sys.stdout
     stream.buffer.write(text)
     stream.flush()

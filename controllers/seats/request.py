@@ -19,6 +19,9 @@ from schemas.secret import Environment, plain
 
 RELAY = Path(__file__).with_name("relay.py")
 HOOK = shlex.join([*PYTHON, str(RELAY)])
+SEAT_YARD = RELAY.with_name("seat_yard.py")
+SCRIPTS = RELAY, SEAT_YARD, RELAY.with_name("slots.py")
+YARD_SCRIPT = f'#!/bin/sh\nexec {shlex.join([*PYTHON, str(SEAT_YARD)])} "$@"\n'
 SHELL_TIMEOUT_SECONDS = 1800
 # The gate reads commands as bash does, and macOS would otherwise give the agent zsh.
 _SHELL = shutil.which("bash") or "/bin/bash"
@@ -32,7 +35,7 @@ def launch_request(
     advice = (
         brief.standing_orders(seat, repo),
         seat.spec.guidance.strip(),
-        brief.skills(seat, clone.desk.launch_folder),
+        brief.skills(seat, str(clone.desk.launch_folder)),
         guidance.of_repository(clone.mirror, repo.tip) if repo.tip else "",
     )
     env = {
@@ -42,6 +45,7 @@ def launch_request(
         "GIT_EDITOR": "true",
         **plain(seat.spec.env),
         "SHELL": _SHELL,
+        "YARD_BIN": str(clone.desk.bin),
         "YARD_SEAT": seat.name,
         # Part of the plan, so that a change of Policy restarts the seat at the end of its turn.
         "YARD_POLICY": policy.sha256,

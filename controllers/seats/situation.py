@@ -5,23 +5,26 @@ from dataclasses import dataclass, replace
 from controllers.context import Context
 from controllers.host import process
 from controllers.host.cells import Tenant
+from controllers.seats.capacity import is_wanted
 from controllers.seats.clone import Clone
 from controllers.seats.desk import Desk
 from controllers.seats.drivers import DRIVERS, VENDORS
 from controllers.seats.drivers.protocol import Conversation, Driver, Key, LaunchRequest
 from controllers.seats.holder.client import Holder, Terminal
-from controllers.seats.plan import NO_SANDBOX, NO_SECRET, Seen, Trouble
+from controllers.seats.plan import LOST_STOP_SECONDS, NO_SANDBOX, NO_SECRET
 from controllers.seats.request import fingerprint, launch_request, variables
+from controllers.seats.seen import Seen, Trouble
 from schemas.account import Account
-from schemas.host import LOCAL, Host
+from schemas.backoff import MAX_DELAY_SECONDS
+from schemas.host import LOCAL, Host, Housekeeping
 from schemas.objects import Report
 from schemas.policy import Policy
 from schemas.process import Evidence
-from schemas.records import Launch, Refresh, Turn
+from schemas.records import Alarm, Launch, Refresh, Room, Turn
 from schemas.repo import Repo
 from schemas.seat import Seat
 from schemas.work import State, Work
-from state import grants, holds, limits, queue, turns
+from state import grants, holds, limits, messages, queue, turns
 from state.records import Reader
 from state.vault_key import VaultError
 
@@ -40,6 +43,7 @@ class Situation:
     """The repository at hand: the turn's, or the one that the idle seat sits in."""
     workable: list[str]
     item: Work | None
+    housekeeping: Housekeeping
 
     @property
     def driver(self) -> Driver:
@@ -84,6 +88,7 @@ def observe(context: Context, name: str) -> Situation | None:
     holder = Desk(context.home, name).holder(context.cells.tokens)
     # The holder first: a hook that fired before this screen was drawn is then in the snapshot too.
     holder_evidence, terminal = holder.observe()
+    context.awake.catch_up()
     now = context.now()
     with context.store.read() as db:
         if not (seat := db.get(Seat, name)):
@@ -91,7 +96,8 @@ def observe(context: Context, name: str) -> Situation | None:
         launch, turn = db.get(Launch, name), db.get(Turn, name)
         account = db.get(Account, seat.spec.account_name or "")
         repos = [r for n in seat.spec.repos if (r := db.get(Repo, n)) and r.tip and not r.deleting]
-        troubles = {repo.name: _trouble(db, seat, repo, now) for repo in repos}
+        housekeeping = host.spec.housekeeping if (host := db.get(Host, LOCAL)) else Housekeeping()
+        troubles = {it.name: _trouble(db, seat, it, now, housekeeping) for it in repos}
         workable = [n for n, trouble in troubles.items() if not (trouble and trouble.wait_seconds)]
         repo = db.get(Repo, turn.repo) if turn else _to_sit_in(repos, workable, launch)
         item = db.get(Work, turn.work) if turn else None
@@ -109,11 +115,15 @@ def observe(context: Context, name: str) -> Situation | None:
             on_offer=bool(turn and item and _on_offer(seat, turn, item)),
             tip=repo.tip if repo else None,
             fetching=bool(refresh and repo and not repo.status.backoff),
+            message=next(iter(messages.waiting(db, name)), None),
+            alarmed=db.get(Alarm, name) is not None,
             work_waiting=not turn and queue.next_for(db, seat, workable) is not None,
         )
     if terminal and (not launch or terminal.launch_id != launch.id):
         terminal = None
-    situation = Situation(context, seat, seen, holder, terminal, account, repo, workable, item)
+    situation = Situation(
+        context, seat, seen, holder, terminal, account, repo, workable, item, housekeeping
+    )
     return replace(situation, seen=_with_host_evidence(situation, holder_evidence))
 
 
@@ -133,6 +143,9 @@ def _with_host_evidence(situation: Situation, holder: Evidence) -> Seen:
         seen = replace(seen, limit_shown=resets_at)
     if seen.agent != "present":
         return seen
+    if launch.chatting and activity == "idle" and terminal.quiet_seconds < LOST_STOP_SECONDS:
+        # Its spinner may be yet to show, and a prompt now would take this reply for its own.
+        activity = "busy"
     seen = replace(
         seen,
         proves_at_start=not vendor or vendor.proves_at_start,
@@ -185,10 +198,12 @@ def _to_sit_in(repos: list[Repo], workable: list[str], launch: Launch | None) ->
     return max(repos, key=preference, default=None)
 
 
-def _trouble(db: Reader, seat: Seat, repo: Repo, now: float) -> Trouble | None:
+def _trouble(db: Reader, seat: Seat, repo: Repo, now: float, rules: Housekeeping) -> Trouble | None:
     backoff = seat.status.backoffs.get(repo.name)
     if not backoff or backoff.inputs != failure_inputs(db, seat, repo):
         return None
+    if seat.status.failed_launches.get(repo.name, 0) >= rules.launch_tries:
+        return Trouble(backoff.cause, backoff.failures, MAX_DELAY_SECONDS, tripped=True)
     return Trouble(backoff.cause, backoff.failures, backoff.remaining(backoff.inputs, now))
 
 
@@ -198,12 +213,15 @@ def _on_offer(seat: Seat, turn: Turn, item: Work) -> bool:
 
 
 def _hold(db: Reader, seat: Seat) -> Report | None:
-    if (host := db.get(Host, LOCAL)) and not host.admits(seat.name):
-        message = f"{host.ref} runs at most {host.spec.capacity.seats} seats"
-        return Report("Reconciling", "OverCapacity", message)
-    subjects = seat.ref, seat.metadata.owner, f"account/{seat.spec.account_name}"
-    hold = next(iter(holds.on(db, *subjects)), None)
-    return Report("Reconciling", hold.reason, hold.message) if hold else None
+    if hold := next(iter(holds.on_seat(db, seat)), None):
+        return Report("Reconciling", hold.reason, hold.message)
+    room, launch = db.get(Room, LOCAL), db.get(Launch, seat.name)
+    if room and seat.name in room.admitted:
+        return None
+    if launch and launch.asleep and not is_wanted(db, seat):
+        return Report("Ready", "Asleep")
+    why = room.why if room else ""
+    return Report("Reconciling", "OverCapacity" if why else "Starting", why)
 
 
 def _lacking(db: Reader, seat: Seat, account: Account | None, repo: Repo | None) -> Report | None:

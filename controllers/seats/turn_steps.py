@@ -9,7 +9,7 @@ from controllers.seats.situation import Situation
 from schemas.records import Turn
 from schemas.seat import Seat
 from schemas.work import Work
-from state import audit, turns, work
+from state import audit, messages, turns, work
 from state.records import Txn
 
 
@@ -51,10 +51,24 @@ def _type(at: Situation, turn: Turn) -> None:
     sent = {"phase": "sent", "since": since, "presses": turn.presses + 1}
     if not at.context.store.write(turns.advance, turn, **sent):
         return
-    if is_first:
-        message = brief.message(turn, at.item)
-        at.holder.paste(launch, brief.lead(turn))
-        at.holder.paste(launch, VENDORS[at.seat.spec.agent].pasteable(message))
+    before = at.seen.launch
+    message = brief.message(turn, at.item, before.transcript is None, before.recovery)
+    _enter(at, launch, turn.id, message if is_first else None)
+
+
+def deliver_message(at: Situation) -> None:
+    message, launch = at.seen.message, at.seen.launch
+    assert message and launch
+    if at.context.store.write(messages.note_typed, message, launch.id):
+        is_first = message.launch != launch.id
+        _enter(at, launch.id, message.id, brief.mail(message) if is_first else None)
+
+
+def _enter(at: Situation, launch: str, id: str, text: str | None) -> None:
+    """With no text, it is already in the input box and only the Enter was lost."""
+    if text is not None:
+        at.holder.paste(launch, brief.lead(id))
+        at.holder.paste(launch, VENDORS[at.seat.spec.agent].pasteable(text))
     at.holder.press(launch, "enter")
 
 

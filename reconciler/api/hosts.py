@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from controllers.context import Context
-from controllers.seats import accounts
+from controllers.seats import accounts, errands
 from controllers.seats.controller import Seats
 from controllers.seats.desk import Desk
 from controllers.seats.drivers import VENDORS
@@ -13,9 +13,11 @@ from controllers.seats.drivers.protocol import SignIn
 from controllers.seats.holder.client import HolderError
 from reconciler.api import lookup
 from schemas.account import Account
-from schemas.api import LoginCommand, Logs, Named, Nothing
+from schemas.api import LoginCommand, Logs, Named, Nothing, SendRequest, Sent, Slot, SlotRequest
 from schemas.errors import refusal
-from state import objects
+from schemas.seat import Seat
+from state import messages, objects
+from state.records import Txn
 from state.redact import redact
 
 
@@ -25,6 +27,22 @@ def logs(context: Context, request: Named) -> Logs:
         holder = Desk(context.home, lookup.split(request["ref"])[1]).holder(context.cells.tokens)
         return Logs(text=redact(holder.text()))
     return Logs(text="")
+
+
+def send(context: Context, request: SendRequest) -> Sent:
+    person = lookup.operator()
+
+    def write(txn: Txn) -> Sent:
+        if not isinstance(seat := lookup.existing(txn, request["ref"]), Seat):
+            raise refusal(f"{seat.ref} is not a Seat", "see `yard get seats`")
+        return Sent(ref=seat.ref, id=messages.send(txn, person, seat, request["text"]))
+
+    return context.store.write(write)
+
+
+def heavy(context: Context, request: SlotRequest) -> Slot:
+    holder = f"{lookup.operator()} {request['id']}"
+    return Slot(held=errands.hold_heavy_slot(context, holder, request["keep"]))
 
 
 def login(context: Context, request: Named) -> LoginCommand:

@@ -1,4 +1,4 @@
-"""The seats' Unix socket. It answers hooks and proxies, and is no way to the API."""
+"""The seats' Unix socket. It answers hooks, proxies and errands, and is no way to the API."""
 
 import logging
 import socket
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from controllers.context import Context
 from controllers.host import frames
+from controllers.seats import errands
 from controllers.seats.admission import Refused
 from controllers.seats.hooks import Hooks
 from controllers.seats.network import Network
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 class SeatListener:
     def __init__(self, path: Path, context: Context, operator_port: int) -> None:
         self._path = path
+        self._context = context
         self._hooks = Hooks(context)
         self._network = Network(context, operator_port)
         self._room = threading.Semaphore(MAX_AT_ONCE)
@@ -60,6 +62,8 @@ class SeatListener:
         try:
             if token.startswith(b"connect "):
                 return ALLOWED + self._network.admit(token[8:].decode(), payload.decode()).encode()
+            if token.startswith(b"errand "):
+                return ALLOWED + errands.run(self._context, token[7:].decode(), payload).encode()
             return ALLOWED + self._hooks.answer(token.decode(), payload).encode()
         except Refused as refused:
             why = str(refused)

@@ -59,6 +59,8 @@ _ROUTES = dict(
         _route(api.ANSWER, decisions.answer),
         _route(api.LOGS, hosts.logs),
         _route(api.SCREEN, terminals.screen),
+        _route(api.SEND, hosts.send),
+        _route(api.HEAVY, hosts.heavy),
         _route(api.LOGIN, hosts.login),
         _route(api.RECHECK, hosts.recheck),
         _route(api.STOP_SEATS, hosts.stop_seats),

@@ -31,6 +31,8 @@ def suspend(context: Context, request: SuspendRequest) -> Named:
         elif txn.get(Hold, hold.key):
             txn.delete(Hold, hold.key)
             audit.record(txn, person, "spec.resumed", it.ref)
+        if not request["suspend"]:
+            _close_breakers(txn, it.ref)
         if isinstance(it, Source):
             # Edits made while it was suspended are undone, even if no commit has come since.
             txn.put(it.with_status(applied_under=""))
@@ -61,6 +63,12 @@ def synced(context: Context, request: SyncedRequest) -> Waited:
     message = f"{ready.reason}: {ready.message}" if ready else ""
     met = done and ready is not None and ready.status == "True"
     return Waited(met=met, hopeless=done and not met, message=message, final=done)
+
+
+def _close_breakers(txn: Txn, ref: str) -> None:
+    for seat in txn.all(Seat):
+        if ref in (seat.ref, seat.metadata.owner):
+            txn.put(seat.with_status(backoffs={}, failed_launches={}))
 
 
 def _source(db: Reader, request: Named) -> Source:

@@ -14,7 +14,13 @@ def screen(context: Context, request: Named) -> Screen:
         seat = lookup.existing(db, request["ref"])
     if not isinstance(seat, Seat):
         raise refusal(f"{seat.ref} is not a Seat", "see `yard get seats`")
-    holder, terminal = Desk(context.home, seat.name).holder(context.cells.tokens).observe()
+    desk = Desk(context.home, seat.name)
+    holder, terminal = desk.holder(context.cells.tokens).observe()
+    if holder == "absent" and desk.last_screen.exists():
+        lines = desk.last_screen.read_text().split("\n")
+        return Screen(
+            ref=seat.ref, lines=lines, title="", running=False, attached=False, typing=False
+        )
     if not terminal:
         cause = "a holder that does not answer" if holder == "unknown" else "no running agent"
         raise refusal(f"{seat.ref} has {cause}", f"see `yard why {seat.ref}`")

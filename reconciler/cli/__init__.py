@@ -22,6 +22,7 @@ COMMANDS = {
         "viewing": ("status", "get", "describe", "why"),
         "history": ("events", "logs", "history"),
         "terminal": ("attach", "screen"),
+        "errands": ("send", "heavy"),
         "waiting": ("wait",),
         "deciding": ("approvals", "approve", "deny"),
         "gate": ("gate",),

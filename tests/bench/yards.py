@@ -32,6 +32,7 @@ class BenchYard(Yard):
         self._names = (f"sample-{number}" for number in count())
 
     def staff(self, seats, script=STAMPING_AGENT):
+        self.apply(spec("Host", "local", capacity={"seats": seats}))
         self.shop(script, replicas=seats)
         self.until_idle(seats)
 

@@ -179,6 +179,7 @@ def test_a_spec_change_waits_for_the_turn_and_resumes_the_conversation(yard, rem
 
     with ModelServer([edit_mid_turn, DONE, bash("touch second"), DONE]) as model:
         staff(yard, remote, model)
+        yard.apply(spec("Host", "local", housekeeping={"freshForEachItem": False}))
         yard.wait(yard.add("first", "Remember the word pelican."), "Landed")
         yard.wait(yard.add("second"), "Landed")
 

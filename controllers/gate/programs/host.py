@@ -61,6 +61,9 @@ def _mounts(command: Command) -> Iterator[Action]:
 
 
 def _yard(command: Command) -> Iterator[Action]:
+    is_errand = command.args[:2] == ("seat", "send") or command.args[:2] == ("heavy", "--")
+    if command.program == "yard" and is_errand:
+        return
     if not command.args or command.args[0] not in _YARD_REFERENCE:
         yield does("yard-control", command)
 

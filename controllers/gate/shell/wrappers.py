@@ -287,5 +287,6 @@ _UNWRAPPERS: dict[str, Callable[[Command], Iterator[Inner]]] = {
     "uvx": _UV_TOOL,
     "watch": _joined(Usage("-n --interval", options_first=True)),
     "xargs": fanout.xargs,
+    "yard": _Prefix(subcommands="heavy"),
     "xcrun": _Prefix("--sdk --toolchain", inert="-f --find"),
 }

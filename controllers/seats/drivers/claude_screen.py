@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from controllers.seats.drivers.protocol import Key
 from controllers.seats.holder.client import Terminal
-from controllers.seats.plan import Activity
+from controllers.seats.seen import Activity
 
 GLYPH = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
 UNKNOWN_RESET_SECONDS = 1800

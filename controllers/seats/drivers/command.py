@@ -6,7 +6,7 @@ from controllers.seats.desk import BRIEF
 from controllers.seats.drivers import claude_hooks
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import Terminal
-from controllers.seats.plan import Activity
+from controllers.seats.seen import Activity
 
 
 class CommandAgent:

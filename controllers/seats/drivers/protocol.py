@@ -8,7 +8,7 @@ from typing import Literal, Protocol
 from controllers.gate import ToolCall
 from controllers.host.sandbox.allowance import Allowance
 from controllers.seats.holder.client import Terminal
-from controllers.seats.plan import Activity
+from controllers.seats.seen import Activity
 from schemas.account import Account, AccountSpec
 from schemas.records import Result
 from schemas.seat import SeatSpec
