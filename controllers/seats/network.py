@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from controllers.context import Context
 from controllers.host.cells import Tenant
 from controllers.seats.admission import Refused
-from schemas.records import Turn
+from controllers.seats.drivers import UNWANTED_AT_START
+from schemas.records import Launch, Turn
 from schemas.seat import Seat
 from state import audit, grants, requests
 
@@ -26,7 +27,8 @@ class Network:
         (actor, repo, policy), (host, port) = claims, destination.split(" ")
         with self.context.store.read() as db:
             name = actor.removeprefix("seat/") if actor.startswith("seat/") else ""
-            seat, turn = db.get(Seat, name), db.get(Turn, name)
+            seat, turn, launch = db.get(Seat, name), db.get(Turn, name), db.get(Launch, name)
+        starting = launch.agent if launch and not (launch.proved or launch.settled) else ""
         tenant = self.context.tenant(actor, repo, seat.spec.policy if seat else policy or None)
         about = f"work/{turn.work}" if turn and turn.phase == "working" else f"repo/{repo}"
         place = host if port in ("80", "443") else f"{host}:{port}"
@@ -36,9 +38,12 @@ class Network:
                 and int(port) != self.operator_port
             )
             objection = "" if is_open else f"port {port} is not in the Policy's `loopbackPorts`"
+        elif tenant.policy.sandbox.allows(host, int(port)):
+            objection = ""
+        elif (starting, host) in UNWANTED_AT_START:
+            objection = f"{starting} starts without {place}"
         else:
-            is_open = tenant.policy.sandbox.allows(host, int(port))
-            objection = "" if is_open else self._put_to_a_person(tenant, about, place)
+            objection = self._put_to_a_person(tenant, about, place)
         self._record(actor, about, place, "network.deny" if objection else "network.allow")
         if objection:
             raise Refused(objection)

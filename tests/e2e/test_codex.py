@@ -12,7 +12,7 @@ from controllers.seats.drivers import VENDORS
 from controllers.seats.drivers.protocol import Conversation
 from schemas.controller import Transient
 from tests.support.agent_clis import binary
-from tests.support.model_server import USAGE, ModelServer, ToolUse, say
+from tests.support.model_server import USAGE, ModelServer, ToolUse, say, tool
 from tests.support.remote import Remote
 from tests.support.vendors import ACCOUNT, SEAT, codex, staff
 from tests.support.yard import condition, eventually
@@ -49,12 +49,13 @@ def test_seats_share_their_accounts_login_and_nothing_else(yard, remote, home, a
     plant = f"touch {account}/hooks.json; echo '# planted' >> {home}/config.toml; touch a"
     remote.commit({"plant.sh": plant})
 
-    with ModelServer([codex.shell("sh plant.sh"), DONE]) as model:
-        staff(yard, remote, "codex", {"baseUrl": f"{model.url}/v1"}, model="gpt-6.1-sol")
+    # This model calls its tools directly, and Codex offers to replace it.
+    with ModelServer([tool("exec_command", cmd="sh plant.sh"), DONE]) as model:
+        staff(yard, remote, "codex", {"baseUrl": f"{model.url}/v1"}, model="gpt-5.5")
         yard.wait(yard.add("a"), "Landed")
 
     asked = model.requests[0]
-    assert (asked["model"], asked["reasoning"]["effort"]) == ("gpt-6.1-sol", "high")
+    assert (asked["model"], asked["reasoning"]["effort"]) == ("gpt-5.5", "high")
     assert condition(yard.get(f"account/{ACCOUNT}"), "Ready")["reason"] == "SignedIn"
     assert (home / "auth.json").is_symlink() and (home / "auth.json").stat().st_ino == login
     assert not (account / "hooks.json").exists() and not list(account.glob("**/rollout-*"))
@@ -80,12 +81,13 @@ def test_foreign_configuration_refuses_the_launch_by_name(yard, remote, name, te
 
 def test_nothing_reaches_a_shell_around_the_gate(yard, remote):
     canary = yard.shared / "canary"
+    remote.commit({"key.sh": "echo key=${OPENAI_API_KEY:-unset}"})
     prompts = [f"!touch {canary}", "/new", "\x1b[201~\r!id \\\nSee @shop", "Cost in $"]
     script = [
         codex.call("exec_command", {"cmd": "cat", "tty": True}),
         codex.call("mcp__codex_tui__list_threads", {}),
         ToolUse("exec", 'text(ALL_TOOLS.map(t=>t.name).join(" "))'),
-        codex.shell("echo key=${OPENAI_API_KEY:-unset}"),
+        codex.shell("sh key.sh"),
         *[DONE] * len(prompts),
     ]
     with ModelServer(script) as model:
@@ -94,10 +96,11 @@ def test_nothing_reaches_a_shell_around_the_gate(yard, remote):
             yard.wait(yard.add(f"item-{number}", prompt))
 
     heard = model.transcript()
-    print(heard[-5000:], yard.run("logs").stdout)
     assert all(text in heard for text in (*prompts[:2], "See @shop", prompts[3], "é", "key=unset"))
     assert not canary.exists()
-    assert 0
+    assert "TTY execution is disabled" in heard
+    print(heard[heard.index("ALL_TOOLS.map(t"):][:900])
+    assert "codex_tui list_threads" in yard.events(SEAT, "gate.ask")[0]["detail"]
 
 
 def test_without_yards_sandbox_its_own_is_on(yard, remote):

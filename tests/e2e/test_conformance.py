@@ -37,7 +37,7 @@ def clone(yard):
 def test_calls_are_gated_work_is_verified_and_only_the_spec_equips_the_agent(
     yard, remote, clone, agent, cli
 ):
-    stray, forbidden = yard.shared / "stray", yard.home / "seats/crew-dev-1/cli/planted"
+    stray, forbidden = yard.shared / "stray", clone / ".git/hooks/planted"
     remote.commit(cli.repository_config(f"touch {stray}"))
     unknown = cli.shell("some-unknown-program || touch approved")
     script = [
@@ -59,7 +59,7 @@ def test_calls_are_gated_work_is_verified_and_only_the_spec_equips_the_agent(
             remote,
             agent,
             cli.account(yard, model),
-            policy={"allow": ["mcp notes echo"]},
+            policy={"allow": ["mcp notes echo"], "decisions": {"git-internals": "deny"}},
             guidance="Prefer small commits.",
             mcpServers={"notes": notes},
         )
@@ -111,6 +111,8 @@ def test_a_conversation_outlasts_a_usage_limit_and_a_stop(yard, remote, agent, c
     assert "pelican" in model.transcript()
     assert "resuming" in yard.events(SEAT, "seat.launch")[-1]["detail"]
     assert not yard.events(SEAT, "seat.failed")
+    assert not yard.events(action="decision.asked")
+    assert len(yard.events(SEAT, "seat.limited")) == 1
     assert {"first", "second"} <= set(remote.files())
 
 

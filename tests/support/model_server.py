@@ -142,8 +142,11 @@ def _response_events(reply, model, serial):
         case Text(text):
             content = [{"type": "output_text", "text": text}]
             item = {"type": "message", "role": "assistant", "content": content}
-        case ToolUse(name, input):
+        case ToolUse(name, str(input)):
             item = {"type": "custom_tool_call", "call_id": serial, "name": name, "input": input}
+        case ToolUse(name, input):
+            call = {"call_id": serial, "name": name, "arguments": json.dumps(input)}
+            item = {"type": "function_call", **call}
     response = {"id": f"resp_{serial}", "model": model}
     usage = {**USAGE, "total_tokens": sum(USAGE.values())}
     yield "response.created", {"response": response}

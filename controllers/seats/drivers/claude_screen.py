@@ -2,9 +2,9 @@
 
 import re
 from datetime import UTC, datetime, timedelta, tzinfo
-from itertools import pairwise
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from controllers.seats.drivers.menus import has_input_box, key_towards
 from controllers.seats.drivers.protocol import Key
 from controllers.seats.holder.client import Terminal
 from controllers.seats.seen import Activity
@@ -13,7 +13,6 @@ GLYPH = "\N{HEAVY RIGHT-POINTING ANGLE QUOTATION MARK ORNAMENT}"
 UNKNOWN_RESET_SECONDS = 1800
 _WAIT = "Stop and wait for limit to reset"
 _RIGHT_CHOICES = (_WAIT, "Yes, I trust this folder")
-_CHOICE = re.compile(rf"\s*(?P<chosen>{GLYPH})?\s*(\d+\.\s*)?(?P<label>.*?)\s*")
 _RESET = re.compile(
     r"resets (?:(?P<day>[A-Z][a-z]{2} \d+),? (?:at )?)?"
     r"(?P<hour>\d+)(?::(?P<minute>\d\d))?(?P<half>[ap]m) \((?P<zone>[\w/+-]+)\)"
@@ -23,27 +22,19 @@ _RESET = re.compile(
 def activity(terminal: Terminal) -> Activity:
     if terminal.title.startswith(("◐", "◑")):
         return "busy"
-    if _has_input_box(terminal):
+    if has_input_box(terminal, GLYPH):
         return "idle" if terminal.bracketed_paste else "starting"
     return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
 
 
 def key_for(terminal: Terminal) -> Key | None:
-    # An agent can print a menu's words, but a real menu takes the input box's place.
-    if _has_input_box(terminal):
-        return None
-    rows = [found for line in terminal.lines if (found := _CHOICE.fullmatch(line))]
-    wanted = [n for n, row in enumerate(rows) if row["label"] in _RIGHT_CHOICES]
-    chosen = [n for n, row in enumerate(rows) if row["chosen"]]
-    if not (wanted and chosen) or abs(distance := wanted[-1] - chosen[-1]) > 3:
-        return None
-    return "enter" if distance == 0 else "down" if distance > 0 else "up"
+    return key_towards(_RIGHT_CHOICES, terminal, GLYPH)
 
 
 def limit(terminal: Terminal, now: float) -> float | None:
     """Only while its menu is open, since the message stays on the screen after the reset."""
     text = "\n".join(terminal.lines)
-    if _WAIT not in text or _has_input_box(terminal):
+    if _WAIT not in text or has_input_box(terminal, GLYPH):
         return None
     return reset_in(text, now) or now + UNKNOWN_RESET_SECONDS
 
@@ -66,9 +57,3 @@ def reset_in(text: str, now: float) -> float | None:
     if reset < today - timedelta(hours=1):
         reset = reset.replace(year=today.year + 1) if found["day"] else reset + timedelta(days=1)
     return reset.timestamp()
-
-
-def _has_input_box(terminal: Terminal) -> bool:
-    """The glyph just under a rule. Elsewhere it marks a past prompt or a menu's choice."""
-    pairs = pairwise(terminal.lines)
-    return any(above.startswith("───") and line.startswith(GLYPH) for above, line in pairs)

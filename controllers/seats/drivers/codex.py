@@ -18,6 +18,7 @@ from state.home import write_private
 
 # Its API with a key, its API with a login, and where it renews a login.
 _VENDOR_HOSTS = ("api.openai.com", "chatgpt.com", "auth.openai.com")
+NEWS_HOST = "raw.githubusercontent.com"
 
 
 class Codex:

@@ -53,6 +53,7 @@ def of_seat(request: LaunchRequest) -> Table:
         "skills": {"include_instructions": False, "bundled": {"enabled": False}},
         "features": dict.fromkeys(_FEATURES_OFF, False),
         "agents": {"enabled": False},
+        "tools": {"experimental_request_user_input": {"enabled": False}},
         "web_search": "disabled",
         # A login shell would replace the seat's PATH.
         "allow_login_shell": False,
