@@ -1,10 +1,6 @@
 """What is particular to Codex. The rest is in test_conformance.py."""
 
-import fcntl
-import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +8,7 @@ from controllers.seats.drivers import VENDORS
 from controllers.seats.drivers.protocol import Conversation
 from schemas.controller import Transient
 from tests.support.agent_clis import binary
-from tests.support.model_server import USAGE, ModelServer, ToolUse, say, tool
+from tests.support.model_server import ModelServer, Text, say, tool
 from tests.support.remote import Remote
 from tests.support.vendors import ACCOUNT, SEAT, codex, staff
 from tests.support.yard import condition, eventually
@@ -56,6 +52,7 @@ def test_seats_share_their_accounts_login_and_nothing_else(yard, remote, home, a
 
     asked = model.requests[0]
     assert (asked["model"], asked["reasoning"]["effort"]) == ("gpt-5.5", "high")
+    assert not yard.events(action="decision.asked")
     assert condition(yard.get(f"account/{ACCOUNT}"), "Ready")["reason"] == "SignedIn"
     assert (home / "auth.json").is_symlink() and (home / "auth.json").stat().st_ino == login
     assert not (account / "hooks.json").exists() and not list(account.glob("**/rollout-*"))
@@ -86,7 +83,6 @@ def test_nothing_reaches_a_shell_around_the_gate(yard, remote):
     script = [
         codex.call("exec_command", {"cmd": "cat", "tty": True}),
         codex.call("mcp__codex_tui__list_threads", {}),
-        ToolUse("exec", 'text(ALL_TOOLS.map(t=>t.name).join(" "))'),
         codex.shell("sh key.sh"),
         *[DONE] * len(prompts),
     ]
@@ -99,7 +95,6 @@ def test_nothing_reaches_a_shell_around_the_gate(yard, remote):
     assert all(text in heard for text in (*prompts[:2], "See @shop", prompts[3], "é", "key=unset"))
     assert not canary.exists()
     assert "TTY execution is disabled" in heard
-    print(heard[heard.index("ALL_TOOLS.map(t"):][:900])
     assert "codex_tui list_threads" in yard.events(SEAT, "gate.ask")[0]["detail"]
 
 
@@ -109,21 +104,29 @@ def test_without_yards_sandbox_its_own_is_on(yard, remote):
     script = [codex.shell("sh stray.sh; git add a && git commit -m 'Add a'"), DONE]
     with ModelServer(script) as model:
         policy = {"sandbox": {"enabled": False}, "allow": ["sh stray.sh"]}
-        staff(yard, remote, "codex", codex.account(yard, model), policy)
+        # Nothing else would keep the CLI itself off the network.
+        env = {"HTTPS_PROXY": model.url}
+        staff(yard, remote, "codex", codex.account(yard, model), policy, env=env)
         yard.wait(yard.add("a"), "Landed")
 
     assert "1 file changed" in model.transcript()
     assert not outside.exists()
 
 
-def test_the_rollout_gives_the_context_used_and_has_one_writer(yard, remote, home):
-    with ModelServer([DONE]) as model:
-        staff(yard, remote, "codex", codex.account(yard, model))
-        yard.wait(yard.add("a"))
+def test_a_full_conversation_is_compacted_and_resumes_only_with_no_other_writer(yard, remote, home):
+    script = [Text("Noted.", input_tokens=200_000), say("All about pelicans."), say("Yes.")]
+    with ModelServer(script) as model:
+        staff(yard, remote, "codex", codex.account(yard, model), role="reviewer")
+        yard.wait(SEAT)
+        yard.run("send", SEAT, "Remember this.")
+        eventually(lambda: len(model.requests) == 2)
+        yard.run("send", SEAT, "Do you remember?")
+        eventually(lambda: "Do you remember?" in model.transcript())
 
+    assert "All about pelicans." in model.transcript() and "Noted." not in model.transcript()
+    assert len(yard.events(SEAT, "seat.compacted")) == 1
     [rollout] = home.glob("sessions/**/rollout-*.jsonl")
     conversation = Conversation(home, rollout.stem[-36:], str(rollout))
-    assert 0 < eventually(lambda: CODEX.context_used(conversation)) < 0.01
     with pytest.raises(Transient, match="another process"):
         CODEX.can_resume(conversation)
 

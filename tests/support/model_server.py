@@ -18,6 +18,7 @@ USAGE = {"input_tokens": 100, "output_tokens": 10}
 @dataclass(frozen=True)
 class Text:
     text: str
+    input_tokens: int = USAGE["input_tokens"]
 
 
 @dataclass(frozen=True)
@@ -129,11 +130,11 @@ def _message_events(reply, model, serial):
             delta = {"type": "input_json_delta", "partial_json": json.dumps(input)}
             stop_reason = "tool_use"
     message = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": model}
-    yield "message_start", {"message": {**message, "content": [], "usage": USAGE}}
+    yield "message_start", {"message": {**message, "content": [], "usage": _usage(reply)}}
     yield "content_block_start", {"index": 0, "content_block": block}
     yield "content_block_delta", {"index": 0, "delta": delta}
     yield "content_block_stop", {"index": 0}
-    yield "message_delta", {"delta": {"stop_reason": stop_reason}, "usage": USAGE}
+    yield "message_delta", {"delta": {"stop_reason": stop_reason}, "usage": _usage(reply)}
     yield "message_stop", {}
 
 
@@ -148,10 +149,14 @@ def _response_events(reply, model, serial):
             call = {"call_id": serial, "name": name, "arguments": json.dumps(input)}
             item = {"type": "function_call", **call}
     response = {"id": f"resp_{serial}", "model": model}
-    usage = {**USAGE, "total_tokens": sum(USAGE.values())}
+    usage = {**_usage(reply), "total_tokens": sum(_usage(reply).values())}
     yield "response.created", {"response": response}
     yield "response.output_item.done", {"item": item}
     yield "response.completed", {"response": {**response, "usage": usage}}
+
+
+def _usage(reply):
+    return {**USAGE, "input_tokens": reply.input_tokens} if isinstance(reply, Text) else USAGE
 
 
 _APIS = {"/v1/messages": _message_events, "/v1/responses": _response_events}

@@ -94,8 +94,5 @@ def _needs(request: LaunchRequest) -> Allowance:
     network = network_for(account.base_url, _VENDOR_HOSTS)
     # It reads its settings again while it runs, so a seat must not be able to change them.
     needs = Allowance(network=network).plus("read", request.cli_folder / CONFIG)
-    if account.has_key:
-        return needs
-    # A login is checked and renewed with the vendor, wherever the model is.
-    needs = needs.joined(Allowance(network=network_for(None, _VENDOR_HOSTS)))
-    return needs.plus("write", codex_home.login_folder(request.sign_in))
+    login = codex_home.login_folder(request.sign_in)
+    return needs if account.has_key else needs.plus("write", login)

@@ -17,6 +17,10 @@ UNKNOWN_RESET_SECONDS = 1800
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
+def _at(path: str) -> AliasPath:
+    return AliasPath("payload", *path.split("."))
+
+
 class _Window(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -27,20 +31,12 @@ class _Window(BaseModel):
 class _Event(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
-    type: str = Field(validation_alias=AliasPath("payload", "type"))
-    error: object = Field(None, validation_alias=AliasPath("payload", "error", "codex_error_info"))
-    primary: _Window | None = Field(
-        None, validation_alias=AliasPath("payload", "rate_limits", "primary")
-    )
-    secondary: _Window | None = Field(
-        None, validation_alias=AliasPath("payload", "rate_limits", "secondary")
-    )
-    tokens: int = Field(
-        0, validation_alias=AliasPath("payload", "info", "last_token_usage", "total_tokens")
-    )
-    capacity: int | None = Field(
-        None, validation_alias=AliasPath("payload", "info", "model_context_window")
-    )
+    type: str = Field(validation_alias=_at("type"))
+    error: object = Field(None, validation_alias=_at("error.codex_error_info"))
+    primary: _Window | None = Field(None, validation_alias=_at("rate_limits.primary"))
+    secondary: _Window | None = Field(None, validation_alias=_at("rate_limits.secondary"))
+    tokens: int = Field(0, ge=0, validation_alias=_at("info.last_token_usage.total_tokens"))
+    capacity: int | None = Field(None, gt=0, validation_alias=_at("info.model_context_window"))
 
 
 def limit(conversation: Conversation, now: float) -> float | None:
@@ -56,7 +52,7 @@ def limit(conversation: Conversation, now: float) -> float | None:
 
 def context_used(conversation: Conversation) -> float | None:
     for event in _newest_first(conversation):
-        if event.capacity and 0 <= event.tokens:
+        if event.capacity:
             return min(event.tokens, event.capacity) / event.capacity
     return None
 

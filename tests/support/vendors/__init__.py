@@ -25,12 +25,13 @@ def adapter(agent):
 
 
 def staff(yard, remote, agent, account, policy=None, **occupant):
-    """Start the daemon, with the demo's shop and one seat of this agent."""
+    """Start the daemon, with the demo's shop and one seat that keeps one conversation."""
     require_sandbox()
     checks = [{"name": "tests", "run": "python -m unittest -q"}]
     seats = [{"name": "dev", "agent": agent, "account": ACCOUNT, **occupant}]
     yard.run("up")
     yard.apply(
+        spec("Host", "local", housekeeping={"freshForEachItem": False}),
         spec("Repo", "shop", url=str(remote.url), checks=checks, land={"approval": "auto"}),
         spec("Account", ACCOUNT, agent=agent, binary=str(binary(agent)), **account),
         yard.policy(**policy or {}),

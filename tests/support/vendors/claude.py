@@ -39,6 +39,8 @@ def mcp(server, name, **arguments):
 
 
 def usage_limit(resets_at):
+    # It shows only the minute, which yard waits out. One that is over gets yard's shortest wait.
+    resets_at -= 65
     limit = {
         "status": "rejected",
         "reset": resets_at,
