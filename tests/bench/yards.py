@@ -11,7 +11,7 @@ from reconciler.cli.client import Client
 from schemas import api
 from state.home import Home
 from tests.bench import costs
-from tests.support.yard import Yard, condition, eventually
+from tests.support.yard import Yard, condition, eventually, spec
 
 # Python, because the shell and `date` of macOS know no fractions of a second.
 STAMPING_AGENT = """exec python -I -S -c 'import time; print(time.time()); print("RESULT: ok")'"""

@@ -1,10 +1,6 @@
 """What is particular to Codex. The rest is in test_conformance.py."""
 
-import fcntl
-import json
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +8,7 @@ from controllers.seats.drivers import VENDORS
 from controllers.seats.drivers.protocol import Conversation
 from schemas.controller import Transient
 from tests.support.agent_clis import binary
-from tests.support.model_server import USAGE, ModelServer, ToolUse, say
+from tests.support.model_server import ModelServer, ToolUse, say
 from tests.support.remote import Remote
 from tests.support.vendors import ACCOUNT, SEAT, codex, staff
 from tests.support.yard import condition, eventually

@@ -56,7 +56,7 @@ def limit(conversation: Conversation, now: float) -> float | None:
 
 def context_used(conversation: Conversation) -> float | None:
     for event in _newest_first(conversation):
-        if event.capacity and 0 <= event.tokens:
+        if event.capacity and event.tokens >= 0:
             return min(event.tokens, event.capacity) / event.capacity
     return None
 

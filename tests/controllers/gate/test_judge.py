@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from controllers.gate import OtherTool, ReadFile, WriteFile
+from controllers.gate import OtherTool, ReadFile, Shell, WriteFile
 
 
 @pytest.mark.parametrize(
@@ -127,3 +127,17 @@ def test_large_and_deep_commands_are_answered_promptly(gate, name):
     started = time.process_time()
     assert gate(command).decision == decision
     assert time.process_time() - started < 3
+
+
+@pytest.mark.parametrize(
+    ("command", "decision"),
+    [
+        ("yard seat send lead 'it is done'", "allow"),
+        ("yard heavy -- cargo test", "allow"),
+        ("yard heavy -- git push origin HEAD:main", "deny"),
+        ("yard heavy -- yard approve a", "deny"),
+        ("yard send lead hello", "deny"),
+    ],
+)
+def test_a_seat_may_run_errands_and_a_heavy_job_is_judged_as_itself(gate, command, decision):
+    assert gate(Shell(command)).decision == decision

@@ -8,7 +8,7 @@ from controllers.seats.brief import result_of
 from controllers.seats.plan import Verb, plan
 from controllers.seats.seen import Seen, Trouble
 from schemas.objects import Report
-from schemas.records import CLAIM_SECONDS, Launch, Lease, Turn
+from schemas.records import CLAIM_SECONDS, Launch, Lease, Message, Turn
 
 NOW = 1000.0
 LAUNCH = Launch(
@@ -23,6 +23,7 @@ LAUNCH = Launch(
 )
 OFFER = Turn(seat="s", id="1", work="w", repo="r", since=NOW, base="b")
 CLAIM = Lease(resource="work/w", fence=1, holder="seat/s", expires_at=NOW + CLAIM_SECONDS)
+MAIL = Message(seat="s", id="2", sender="person/p", text="t")
 HOLD = Report("Reconciling", "Held")
 IDLE = Seen(converses=True, agent="present", activity="idle", launch=LAUNCH, tip="b")
 WORKING = replace(IDLE, activity="busy", turn=OFFER.but(phase="working", fence=1), claim=CLAIM)
@@ -45,6 +46,13 @@ situations = st.builds(
     turn=st.none() | st.just(OFFER) | st.builds(OFFER.but, phase=phases, fence=st.just(1)),
     claim=st.sampled_from([None, CLAIM]),
     work_waiting=st.booleans(),
+    typing=st.booleans(),
+    known_dialog=st.booleans(),
+    quiet_seconds=st.sampled_from([0, 9]),
+    message=st.sampled_from([None, MAIL, MAIL.but(launch="1", presses=1)]),
+    limited_until=st.sampled_from([None, NOW + 60]),
+    spent=st.sampled_from([None, "recycle", "compact"]),
+    sleep_in=st.sampled_from([None, 0, 60]),
 )
 
 
@@ -68,6 +76,30 @@ def test_an_agent_is_launched_or_a_seat_removed_only_when_none_is_running(seen):
 def test_a_prompt_goes_only_to_a_proved_idle_agent_that_is_free_to_run(seen):
     if verb(seen) == Verb.DELIVER:
         assert (seen.launch.proved, seen.activity, seen.hold) == (True, "idle", None)
+
+
+@given(situations)
+def test_nothing_is_typed_over_a_persons_draft(seen):
+    typing = Verb.DELIVER, Verb.DELIVER_MESSAGE, Verb.PRESS_ENTER, Verb.ANSWER, Verb.COMPACT
+    assert verb(seen, typing=True) not in (*typing, Verb.RESTART, Verb.RECYCLE)
+
+
+@given(situations)
+def test_a_limited_seat_is_not_prompted_and_one_with_an_item_never_sleeps(seen):
+    step = verb(seen)
+    assert not (seen.limited_until and step in (Verb.OFFER, Verb.DELIVER, Verb.DELIVER_MESSAGE))
+    assert not (seen.turn and step == Verb.SLEEP)
+
+
+def test_a_limit_is_noted_before_the_exit_that_follows_it():
+    assert verb(WORKING, agent="absent", limit_shown=NOW + 60) == Verb.HOLD_FOR_LIMIT
+
+
+def test_an_unknown_dialog_blocks_the_seat_for_as_long_as_it_takes():
+    seen = replace(IDLE, launch=LAUNCH.but(proved=False), activity="dialog", screen="Share?")
+    step = plan(seen, NOW + 3600)
+    assert (step.verb, step.report.reason) == (Verb.WAIT, "Dialog")
+    assert "Share?" in step.report.message
 
 
 def test_an_idle_seat_with_no_work_does_nothing_and_sets_no_timer():

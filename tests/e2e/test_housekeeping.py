@@ -1,0 +1,116 @@
+"""Seats over weeks, with the real Claude Code: sleep, context, messages and alarms."""
+
+import threading
+
+from tests.support import model_server
+from tests.support.model_server import ModelServer, bash, say, tool
+from tests.support.remote import Remote
+from tests.support.vendors import ACCOUNT, SEAT, adapter, staff
+from tests.support.yard import condition, eventually, spec
+
+DONE = say("Done.\n\nRESULT: ok")
+LEAD = "seat/crew-lead-1"
+
+
+def start(yard, model, housekeeping=None, **occupant):
+    remote = Remote(yard.root / "shop")
+    yard.apply(spec("Host", "local", housekeeping=housekeeping or {}))
+    staff(yard, remote, "claude", adapter("claude").account(yard, model), **occupant)
+    return remote
+
+
+def test_an_idle_seat_sleeps_and_a_message_or_an_item_wakes_it(yard):
+    script = [say("Noted, pelican."), say("Noted again."), bash("touch a"), DONE]
+    with ModelServer(script) as model:
+        remote = start(yard, model, {"sleepAfter": "2s"})
+        yard.run("send", "crew-dev-1", "Remember", "the pelican.")
+        yard.run("send", SEAT, "-", stdin="/clear")
+        eventually(lambda: len(model.requests) == 2, seconds=60)
+        (yard.home / "seats/crew-dev-1/clones/shop/stray").touch()
+
+        yard.until_reason(SEAT, "Ready", "Asleep")
+        assert not yard.holders()
+        assert "Noted again." in yard.run("screen", SEAT).stdout
+        assert list(yard.home.glob("mirrors/shop.git/refs/yard/saved/crew-dev-1/*"))
+        assert condition(yard.get(f"account/{ACCOUNT}"), "Tested")["status"] == "True"
+
+        yard.wait(yard.add("a"), "Landed")
+
+    heard = model.transcript()
+    assert heard.count("Remember the pelican.") == 1
+    assert "/clear" in heard
+    assert len(yard.events(SEAT, "message.delivered")) == 2
+    assert "stray" not in remote.files()
+
+
+def test_an_implementer_starts_fresh_after_an_item_and_when_its_context_fills(yard, monkeypatch):
+    def fill_context(request):
+        monkeypatch.setitem(model_server.USAGE, "input_tokens", 150_000)
+        return bash("echo 'raise SystemExit(1)' > tests/test_heron.py")
+
+    def carry_on(request):
+        monkeypatch.undo()
+        return bash("mv tests/test_heron.py heron.txt")
+
+    script = [bash("touch a"), DONE, fill_context, say("An egret.\nRESULT: ok"), carry_on, DONE]
+    with ModelServer(script) as model:
+        start(yard, model, {"contextPercent": 10})
+        yard.wait(yard.add("first", "Remember the pelican."), "Landed")
+        yard.wait(yard.add("second", "Count the herons."), "Landed")
+
+    assert "pelican" not in str(model.requests[2])
+    packet = str(model.requests[4]["messages"])
+    for expected in ("Count the herons.", "Its branch changes: tests/test_heron.py", "An egret."):
+        assert expected in packet
+    assert "echo 'raise" not in packet
+
+
+def test_other_roles_are_compacted_and_read_their_skills(yard, monkeypatch):
+    skill = yard.home / "seats/crew-dev-1/launch/skill-birds.md"
+    skills = {"birds": {"description": "When asked about birds.", "text": "Herons wade."}}
+    monkeypatch.setitem(model_server.USAGE, "input_tokens", 150_000)
+    with ModelServer([tool("Read", file_path=str(skill)), DONE, say("A summary.")]) as model:
+        start(yard, model, {"contextPercent": 10}, role="qa", skills=skills)
+        yard.wait(yard.add("a", stage="qa"))
+        eventually(lambda: len(model.requests) == 3)
+
+    assert f"{skill}: When asked about birds." in str(model.requests[0])
+    assert "Herons wade." in str(model.requests[1])
+    assert "summary" in str(model.requests[2]["messages"][-1])
+    assert len(yard.events(SEAT, "seat.compacted")) == len(yard.events(SEAT, "seat.launch")) == 1
+
+
+def test_a_coordinator_hears_of_a_loop_and_can_answer_but_not_write(yard):
+    answered = threading.Event()
+    lead = iter([bash("touch meddled"), bash("yard seat send crew-dev-1 'Try the ibis.'")])
+    dev = iter([bash("ls")] * 8)
+
+    def reply(request):
+        if "as the coordinator" in str(request["system"]):
+            return next(lead, None) or answered.set() or say("Told it.")
+        return next(dev, None) or (answered.wait(60) and DONE)
+
+    with ModelServer([reply] * 20) as model:
+        start(yard, model, {"stuckAfter": "20s"})
+        seats = [
+            {"name": name, "agent": "claude", "account": ACCOUNT, "role": role}
+            for name, role in (("dev", "implementer"), ("lead", "coordinator"))
+        ]
+        yard.apply(spec("Crew", "crew", repos=["shop"], policy="rules", seats=seats))
+        yard.add("a")
+        eventually(lambda: "Try the ibis." in str(yard.events(SEAT, "message.sent")), seconds=90)
+        eventually(lambda: yard.events(SEAT, "message.delivered"), seconds=60)
+
+    assert "same call 8 times" in yard.events(LEAD, "message.sent")[0]["detail"]
+    assert "touch meddled" in yard.events(LEAD, "gate.deny")[0]["detail"]
+    assert yard.json("approvals")["items"] == []
+
+
+def test_a_seat_that_cannot_launch_trips_the_breaker_until_it_is_resumed(yard):
+    variable = "CLAUDE_CONFIG_DIR"
+    with ModelServer([]) as model:
+        start(yard, model, {"launchTries": 2}, env={variable: "/elsewhere"})
+        assert variable in yard.until_reason(SEAT, "Stalled", "KeepsFailing")["message"]
+        assert len(yard.events(SEAT, "seat.failed")) == 2
+        yard.run("resume", SEAT)
+        eventually(lambda: len(yard.events(SEAT, "seat.failed")) == 4)
