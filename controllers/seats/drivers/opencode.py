@@ -1,0 +1,151 @@
+"""OpenCode: the unmodified CLI in its TUI, with a plugin of yard's in place of hooks."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from controllers.seats.drivers import claude_hooks, opencode_records
+from controllers.seats.drivers.opencode_account import LOGIN, Model, cli_subfolder, login_file, needs
+from controllers.seats.drivers.opencode_config import GUIDANCE, KEY_VARIABLE, PLUGIN, config
+from controllers.seats.drivers.protocol import Conversation, Key, LaunchPlan, LaunchRequest, SignIn
+from controllers.seats.holder.client import Terminal
+from controllers.seats.plan import Activity
+
+_PLUGIN_SOURCE = Path(__file__).with_name("opencode_plugin.mjs").read_text(encoding="utf-8")
+_SWITCHES = (
+    "OPENCODE_DISABLE_AUTOUPDATE",
+    "OPENCODE_DISABLE_MODELS_FETCH",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD",
+    "OPENCODE_DISABLE_PROJECT_CONFIG",
+    "OPENCODE_DISABLE_CLAUDE_CODE",
+    "OPENCODE_DISABLE_EXTERNAL_SKILLS",
+    "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER",
+)
+# Where these point when they are not set, below $HOME.
+_XDG_DEFAULTS = {
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+}
+# It lists providers and never their secrets, but exits 0 when there are none.
+_PROBE = '"$0" auth list | grep -Eq "[1-9][0-9]* credential"'
+
+
+class OpenCode:
+    converses = True
+    proves_at_start = False
+    tested_version = "1.19.5"
+    compact_command = "/compact"
+    hear = staticmethod(claude_hooks.hear)
+    consent = staticmethod(claude_hooks.consent)
+
+    def plan(self, request: LaunchRequest) -> LaunchPlan:
+        assert request.sign_in
+        account = request.sign_in.spec
+        # With no `--port`, the TUI and its server talk within the process.
+        argv = (
+            _binary(request.sign_in),
+            # Its project is its own config folder. Given the clone, it would import the
+            # repository's plugins, even with project config disabled.
+            str(cli_subfolder(request.folder)),
+            *(("--session", request.session) if request.resume else ()),
+        )
+        shell_env = {
+            name: request.env.get(name, f"{request.env['HOME']}/{default}")
+            for name, default in _XDG_DEFAULTS.items()
+        }
+        env = {
+            # A Repo's `env` must not be a way to bring in other rules.
+            **{name: it for name, it in request.env.items() if not name.startswith("OPENCODE_")},
+            **_own_env(settings=request.folder, data=request.cli_folder),
+            "OPENCODE_CONFIG_CONTENT": config(request, account, shell_env),
+            "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(
+                int(request.shell_timeout_seconds * 1000)
+            ),
+        }
+        if account.has_key:
+            env |= {"OPENCODE_AUTH_CONTENT": "{}", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"}
+        files = {PLUGIN: _PLUGIN_SOURCE, GUIDANCE: request.guidance}
+        allowance = needs(request.sign_in, Model.named(request.seat.model))
+        return LaunchPlan(argv, env, files, KEY_VARIABLE if account.has_key else None, allowance)
+
+    def prepare(self, request: LaunchRequest, env: Mapping[str, str]) -> None:
+        assert request.sign_in
+        _furnish(request.folder)
+        if not request.sign_in.spec.has_key:
+            _link_login(request.sign_in, request.cli_folder)
+
+    def pasteable(self, text: str) -> str:
+        return text
+
+    def activity(self, terminal: Terminal) -> Activity:
+        screen = "\n".join(terminal.lines)
+        if "esc interrupt" in screen:
+            return "busy"
+        if "ctrl+p commands" in screen:
+            return "idle"
+        return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
+
+    def key_for(self, terminal: Terminal) -> Key | None:
+        return None
+
+    def limit(self, terminal: Terminal, conversation: Conversation, now: float) -> float | None:
+        return opencode_records.notes(conversation).resets_at
+
+    def context_used(self, conversation: Conversation) -> float | None:
+        return opencode_records.notes(conversation).context_used
+
+    def can_resume(self, conversation: Conversation) -> bool:
+        return opencode_records.is_stored(conversation)
+
+    def version(self, sign_in: SignIn) -> LaunchPlan:
+        return _for_account(sign_in, _binary(sign_in), "--version")
+
+    def login(self, sign_in: SignIn) -> LaunchPlan:
+        return _for_account(sign_in, _binary(sign_in), "auth", "login")
+
+    def probe(self, sign_in: SignIn) -> LaunchPlan:
+        return _for_account(sign_in, "/bin/sh", "-c", _PROBE, _binary(sign_in))
+
+
+def _binary(sign_in: SignIn) -> str:
+    return sign_in.spec.binary or "opencode"
+
+
+def _for_account(sign_in: SignIn, *argv: str) -> LaunchPlan:
+    env = _own_env(settings=sign_in.folder / "settings", data=sign_in.folder)
+    return LaunchPlan(argv, env | {"XDG_CACHE_HOME": str(sign_in.folder / "cache")}, {})
+
+
+def _own_env(settings: Path, data: Path) -> dict[str, str]:
+    return {
+        "XDG_CONFIG_HOME": str(settings),
+        # Or it would load config, plugins and tools from `~/.opencode`.
+        "OPENCODE_TEST_HOME": str(settings),
+        "XDG_DATA_HOME": str(data),
+        "XDG_STATE_HOME": str(data / "state"),
+        **dict.fromkeys(_SWITCHES, "1"),
+    }
+
+
+def _furnish(settings: Path) -> None:
+    """Make what the CLI would otherwise write, or fetch, into its config folder as it starts."""
+    folder = cli_subfolder(settings)
+    (folder / "node_modules").mkdir(parents=True, exist_ok=True)
+    (folder / ".gitignore").touch()
+    lock = '{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}'
+    (folder / "package-lock.json").write_text(lock)
+
+
+def _link_login(sign_in: SignIn, cli_folder: Path) -> None:
+    """The CLI keeps its login among its data, which is the seat's to write: follow no link."""
+    with suppress(FileExistsError):
+        cli_subfolder(cli_folder).mkdir()
+    folder = os.open(cli_subfolder(cli_folder), os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        with suppress(FileNotFoundError):
+            os.unlink(LOGIN, dir_fd=folder)
+        os.symlink(login_file(sign_in), LOGIN, dir_fd=folder)
+    finally:
+        os.close(folder)
