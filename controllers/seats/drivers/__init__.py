@@ -2,7 +2,8 @@
 
 from controllers.seats.drivers.claude import Claude
 from controllers.seats.drivers.command import CommandAgent
+from controllers.seats.drivers.opencode import OpenCode
 from controllers.seats.drivers.protocol import Driver, Vendor
 
-VENDORS: dict[str, Vendor] = {"claude": Claude()}
+VENDORS: dict[str, Vendor] = {"claude": Claude(), "opencode": OpenCode()}
 DRIVERS: dict[str, Driver] = {**VENDORS, "command": CommandAgent()}

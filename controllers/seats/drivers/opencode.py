@@ -1,11 +1,12 @@
 """OpenCode: the unmodified CLI in its TUI, with a plugin of yard's in place of hooks."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from controllers.seats.drivers import claude_hooks, opencode_records
+from controllers.seats.drivers import opencode_hooks, opencode_records
 from controllers.seats.drivers.opencode_account import LOGIN, Model, cli_subfolder, login_file, needs
 from controllers.seats.drivers.opencode_config import GUIDANCE, KEY_VARIABLE, PLUGIN, config
 from controllers.seats.drivers.protocol import Conversation, Key, LaunchPlan, LaunchRequest, SignIn
@@ -28,6 +29,7 @@ _XDG_DEFAULTS = {
     "XDG_DATA_HOME": ".local/share",
     "XDG_STATE_HOME": ".local/state",
 }
+_BUSY = re.compile(r"esc (again to )?interrupt")
 # It lists providers and never their secrets, but exits 0 when there are none.
 _PROBE = '"$0" auth list | grep -Eq "[1-9][0-9]* credential"'
 
@@ -37,8 +39,8 @@ class OpenCode:
     proves_at_start = False
     tested_version = "1.19.5"
     compact_command = "/compact"
-    hear = staticmethod(claude_hooks.hear)
-    consent = staticmethod(claude_hooks.consent)
+    hear = staticmethod(opencode_hooks.hear)
+    consent = staticmethod(opencode_hooks.consent)
 
     def plan(self, request: LaunchRequest) -> LaunchPlan:
         assert request.sign_in
@@ -77,24 +79,28 @@ class OpenCode:
             _link_login(request.sign_in, request.cli_folder)
 
     def pasteable(self, text: str) -> str:
-        return text
+        # A last word that starts with `@` would leave a list of files open, to take the Enter.
+        return f"{text} "
 
     def activity(self, terminal: Terminal) -> Activity:
-        screen = "\n".join(terminal.lines)
-        if "esc interrupt" in screen:
+        # Below the input box, where nothing that the agent prints can be.
+        box = [n for n, line in enumerate(terminal.lines) if line.lstrip().startswith("╹▀▀▀")]
+        footer = "\n".join(terminal.lines[box[-1] - 1 :]) if box else ""
+        if _BUSY.search(footer):
             return "busy"
-        if "ctrl+p commands" in screen:
-            return "idle"
+        if "ctrl+p" in footer and "No provider selected" not in footer:
+            return "idle" if terminal.bracketed_paste else "starting"
         return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
 
     def key_for(self, terminal: Terminal) -> Key | None:
         return None
 
     def limit(self, terminal: Terminal, conversation: Conversation, now: float) -> float | None:
-        return opencode_records.notes(conversation).resets_at
+        """The plugin reports a limit with the turn's end."""
+        return None
 
     def context_used(self, conversation: Conversation) -> float | None:
-        return opencode_records.notes(conversation).context_used
+        return opencode_records.context_used(conversation)
 
     def can_resume(self, conversation: Conversation) -> bool:
         return opencode_records.is_stored(conversation)

@@ -1,34 +1,28 @@
-// OpenCode has no hooks, so this plugin stands in for them and speaks Claude Code's events.
+// OpenCode has no hooks, so this plugin stands in for them; opencode_hooks.py reads what it sends.
 // The config that yard passes has no provider and denies every tool. Only this file opens them,
 // so a CLI that failed to load it can do nothing.
 
 import { spawn } from "node:child_process"
-import { renameSync, writeFileSync } from "node:fs"
+import { writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
 
 // The CLI sits out shorter waits by itself.
 const LIMIT_MS = 60_000
 // Each of these could bring in code, tools or rules, and yard's own config has none of them.
 const GUARDED = ["mcp", "agent", "mode", "command", "tools", "provider", "shell"]
-const PATCHED_PATH = /^(\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):)(.*)$/gm
+const PROJECT_PATH = /^(  Working directory|  Workspace root folder): .*/gm
+const PATCHED_PATH = /^(\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):)([^\n]*)/gm
 
-export default async function yard({ client, directory }, options) {
+export default async function yard({ client }, options) {
   let foreignKeys = []
   let contextWindow = 0
   let turn = null
-  let notes = {}
 
-  const notesPath = (session) => join(options.notesFolder, `${session}.json`)
-
-  function note(session, news) {
-    notes = { ...notes, ...news }
-    writeFileSync(`${notesPath(session)}.new`, JSON.stringify(notes))
-    renameSync(`${notesPath(session)}.new`, notesPath(session))
-  }
+  const notesOf = (session) => join(options.notesFolder, `${session}.json`)
+  const inClone = (path) => resolve(options.clone, path)
 
   // Resolves to what the hook printed, and rejects with its reason unless it exits 0.
-  function tell(name, session, fields) {
-    const event = { hook_event_name: name, session_id: session, ...fields }
+  function tell(event, fields) {
     return new Promise((accept, refuse) => {
       const hook = spawn("/bin/sh", ["-c", options.hook])
       let answer = ""
@@ -38,7 +32,7 @@ export default async function yard({ client, directory }, options) {
       hook.on("error", refuse)
       hook.stdin.on("error", refuse)
       hook.on("close", (code) => (code === 0 ? accept(answer) : refuse(new Error(reason))))
-      hook.stdin.end(JSON.stringify(event))
+      hook.stdin.end(JSON.stringify({ event, ...fields }))
     })
   }
 
@@ -48,9 +42,8 @@ export default async function yard({ client, directory }, options) {
     if (found.length) throw new Error(`yard: refused, because it did not set: ${found.join(", ")}`)
   }
 
-  // The CLI's project is an empty folder, so whatever is relative is pinned to the clone.
+  // The CLI's project is its config folder, so whatever is relative is pinned to the clone.
   function aimAtClone(tool, args) {
-    const inClone = (path) => resolve(options.clone, path)
     if (tool === "bash") args.workdir = inClone(args.workdir ?? "")
     if (["read", "edit", "write"].includes(tool)) args.filePath = inClone(args.filePath)
     if (tool === "apply_patch") {
@@ -59,48 +52,37 @@ export default async function yard({ client, directory }, options) {
     }
   }
 
-  function asClaudeCall(tool, args) {
-    switch (tool) {
-      case "bash":
-        return { tool_name: "Bash", tool_input: args, cwd: args.workdir }
-      case "read":
-        return { tool_name: "Read", tool_input: { file_path: args.filePath } }
-      case "edit":
-      case "write":
-        return { tool_name: "Write", tool_input: { file_path: args.filePath } }
-      case "apply_patch":
-        return { tool_name: tool, tool_input: { command: args.patchText } }
-    }
-    const [, server, name] = tool.match(/^([^_]+)_(.+)$/) ?? []
-    const isMcp = Object.hasOwn(options.opened.mcp, server)
-    return { tool_name: isMcp ? `mcp__${server}__${name}` : tool, tool_input: args }
-  }
-
-  async function endTurn() {
-    const { session, said, error } = turn
-    turn = null
-    if (notes.resets_at) return
-    await tell(error ? "StopFailure" : "Stop", session, { error, last_assistant_message: said })
-  }
-
-  function measure({ sessionID, tokens, summary }) {
-    const { input, output, cache } = tokens
+  function noteContextUsed({ sessionID, tokens: { input, output, cache }, summary }) {
     // A summary is all that is left of the conversation that it was made from.
     const used = summary ? output : input + output + cache.read + cache.write
-    if (used && contextWindow) note(sessionID, { context_used: Math.min(1, used / contextWindow) })
+    if (!used || !contextWindow) return
+    const notes = { context_used: Math.min(1, used / contextWindow) }
+    writeFileSync(notesOf(sessionID), JSON.stringify(notes))
+  }
+
+  async function onStatus(status) {
+    if (status.type === "idle") {
+      const ended = turn
+      turn = null
+      await tell("stop", ended)
+    } else if (status.type === "retry" && status.next - Date.now() > LIMIT_MS) {
+      // Left alone, it would carry on at the reset, whoever held the work by then.
+      Object.assign(turn, { error: status.message, resets_at: status.next / 1000 })
+      await client.session.abort({ path: { id: turn.session } })
+    }
+  }
+
+  function onError(error) {
+    // A person's Esc is no failure of the model's: yard sees from the screen that the turn ended.
+    if (error?.name === "MessageAbortedError" && !turn.resets_at) turn = null
+    else turn.error ??= error?.data?.message || error?.name || "unknown"
   }
 
   async function onEvent({ type, properties: { info, status, error, sessionID } }) {
-    if (type === "message.updated" && info.role === "assistant") measure(info)
+    if (type === "message.updated" && info.role === "assistant") noteContextUsed(info)
     if (!turn || sessionID !== turn.session) return
-    if (type === "session.error") turn.error = error?.data?.message ?? error?.name ?? "unknown"
-    if (type !== "session.status") return
-    if (status.type === "idle") await endTurn()
-    if (status.type === "retry" && status.next - Date.now() > LIMIT_MS) {
-      // Left alone, it would carry on at the reset, whoever held the work by then.
-      note(sessionID, { resets_at: status.next / 1000 })
-      await client.session.abort({ path: { id: sessionID } })
-    }
+    if (type === "session.error") onError(error)
+    if (type === "session.status") await onStatus(status)
   }
 
   return {
@@ -111,13 +93,11 @@ export default async function yard({ client, directory }, options) {
       if (!foreignKeys.length) Object.assign(config, options.opened)
     },
 
-    async "chat.message"({ sessionID }, { parts }) {
-      await refuseForeignRules(sessionID)
-      const prompt = parts.map((part) => part.text ?? "").join("\n")
-      note(sessionID, { resets_at: null })
-      await tell("SessionStart", sessionID)
-      await tell("UserPromptSubmit", sessionID, { prompt, transcript_path: notesPath(sessionID) })
-      turn = { session: sessionID, said: "" }
+    async "chat.message"({ sessionID: session }, { parts }) {
+      await refuseForeignRules(session)
+      const text = parts.map((part) => part.text ?? "").join("\n")
+      await tell("prompt", { session, text, notes: notesOf(session) })
+      turn = { session }
     },
 
     async "chat.params"({ model }) {
@@ -127,23 +107,23 @@ export default async function yard({ client, directory }, options) {
     async "experimental.chat.system.transform"(_, { system }) {
       system.forEach((text, index) => {
         system[index] = text
-          .replace(`Working directory: ${directory}`, () => `Working directory: ${options.clone}`)
-          .replace(/Workspace root folder: .*/, () => `Workspace root folder: ${options.clone}`)
+          .replace(PROJECT_PATH, (_, label) => `${label}: ${options.clone}`)
           .replace("Is directory a git repo: no", "Is directory a git repo: yes")
       })
     },
 
-    async "tool.execute.before"({ tool, sessionID }, { args }) {
-      await refuseForeignRules(sessionID)
+    async "tool.execute.before"({ tool, sessionID: session }, { args }) {
+      await refuseForeignRules(session)
       aimAtClone(tool, args)
-      const call = { cwd: options.clone, ...asClaudeCall(tool, args) }
-      const answer = JSON.parse(await tell("PreToolUse", sessionID, call))
-      if (answer.hookSpecificOutput.permissionDecision !== "allow") throw new Error("yard: refused")
+      const server = Object.keys(options.opened.mcp).find((name) => tool.startsWith(`${name}_`))
+      const cwd = tool === "bash" ? args.workdir : options.clone
+      const answer = await tell("tool", { session, tool, server, args, cwd })
+      if (answer !== "allow") throw new Error("yard: refused, because the gate gave no answer")
     },
 
     async "experimental.text.complete"(_, { text }) {
       // Text after an error means that the CLI got over it, as it does by compacting.
-      if (turn) turn = { session: turn.session, said: text }
+      if (turn) Object.assign(turn, { text, error: undefined })
     },
 
     async "shell.env"(_, { env }) {

@@ -1,5 +1,7 @@
 """What is on disk about an OpenCode conversation. The seat can write all of it."""
 
+from pathlib import Path
+
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from controllers.host.untrusted import read_untrusted
@@ -10,22 +12,20 @@ _NOTES_BYTES = 4096
 _DATABASE_BYTES = 32 * 2**20
 
 
-class Notes(BaseModel):
+class _Notes(BaseModel):
     """What yard's plugin has seen of a conversation."""
 
-    model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
+    model_config = ConfigDict(defer_build=True)
 
-    context_used: float | None = Field(default=None, ge=0, le=1)
-    resets_at: float | None = None
+    context_used: float = Field(ge=0, le=1)
 
 
-def notes(conversation: Conversation) -> Notes:
-    folder = conversation.cli_folder
-    text = read_untrusted(folder, folder / f"{conversation.session}.json", _NOTES_BYTES)
+def context_used(conversation: Conversation) -> float | None:
+    notes = read_untrusted(conversation.cli_folder, Path(conversation.transcript or ""), _NOTES_BYTES)
     try:
-        return Notes.model_validate_json(text or b"")
+        return _Notes.model_validate_json(notes or b"").context_used
     except ValidationError:
-        return Notes()
+        return None
 
 
 def is_stored(conversation: Conversation) -> bool:
