@@ -30,8 +30,9 @@ _XDG_DEFAULTS = {
     "XDG_STATE_HOME": ".local/state",
 }
 _BUSY = re.compile(r"esc (again to )?interrupt")
-# It lists providers and never their secrets, but exits 0 when there are none.
-_PROBE = '"$0" auth list | grep -Eq "[1-9][0-9]* credential"'
+# A file of two bytes is the `{}` that signing out leaves.
+_PROBE = 'find "$0" -type f -size +2c | grep -q .'
+_IGNORE_LOGIN = {"OPENCODE_AUTH_CONTENT": "{}"}
 
 
 class OpenCode:
@@ -67,7 +68,7 @@ class OpenCode:
             ),
         }
         if account.has_key:
-            env |= {"OPENCODE_AUTH_CONTENT": "{}", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"}
+            env |= _IGNORE_LOGIN | {"OPENCODE_DISABLE_DEFAULT_PLUGINS": "1"}
         files = {PLUGIN: _PLUGIN_SOURCE, GUIDANCE: request.guidance}
         allowance = needs(request.sign_in, Model.named(request.seat.model))
         return LaunchPlan(argv, env, files, KEY_VARIABLE if account.has_key else None, allowance)
@@ -106,22 +107,28 @@ class OpenCode:
         return opencode_records.is_stored(conversation)
 
     def version(self, sign_in: SignIn) -> LaunchPlan:
-        return _for_account(sign_in, _binary(sign_in), "--version")
+        return _for_account(sign_in, "--version")
 
     def login(self, sign_in: SignIn) -> LaunchPlan:
-        return _for_account(sign_in, _binary(sign_in), "auth", "login")
+        return _for_account(sign_in, "auth", "login")
 
     def probe(self, sign_in: SignIn) -> LaunchPlan:
-        return _for_account(sign_in, "/bin/sh", "-c", _PROBE, _binary(sign_in))
+        """The CLI's own `auth list` says no more than this, and exits 0 when signed out."""
+        return LaunchPlan(("/bin/sh", "-c", _PROBE, str(login_file(sign_in))), {}, {})
 
 
 def _binary(sign_in: SignIn) -> str:
     return sign_in.spec.binary or "opencode"
 
 
-def _for_account(sign_in: SignIn, *argv: str) -> LaunchPlan:
-    env = _own_env(settings=sign_in.folder / "settings", data=sign_in.folder)
-    return LaunchPlan(argv, env | {"XDG_CACHE_HOME": str(sign_in.folder / "cache")}, {})
+def _for_account(sign_in: SignIn, *arguments: str) -> LaunchPlan:
+    env = {
+        **_own_env(settings=sign_in.folder / "settings", data=sign_in.folder),
+        "XDG_CACHE_HOME": str(sign_in.folder / "cache"),
+        # This runs outside the sandbox, and a seat can write a login that names config to fetch.
+        **_IGNORE_LOGIN,
+    }
+    return LaunchPlan((_binary(sign_in), *arguments), env, {})
 
 
 def _own_env(settings: Path, data: Path) -> dict[str, str]:

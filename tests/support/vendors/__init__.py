@@ -32,7 +32,7 @@ def staff(yard, remote, agent, account, policy=None, **occupant):
     yard.run("up")
     yard.apply(
         spec("Repo", "shop", url=str(remote.url), checks=checks, land={"approval": "auto"}),
-        spec("Account", ACCOUNT, agent=agent, binary=str(binary(agent)), **account),
+        spec("Account", ACCOUNT, agent=agent, **{"binary": str(binary(agent))} | account),
         yard.policy(**policy or {}),
         spec("Crew", "crew", repos=["shop"], policy="rules", seats=seats),
     )
