@@ -84,12 +84,12 @@ class OpenCode:
         return f"{text} "
 
     def activity(self, terminal: Terminal) -> Activity:
-        # Below the input box, where nothing that the agent prints can be.
+        # From the input box's last line down, where nothing that the agent prints can be.
         box = [n for n, line in enumerate(terminal.lines) if line.lstrip().startswith("╹▀▀▀")]
         footer = "\n".join(terminal.lines[box[-1] - 1 :]) if box else ""
         if _BUSY.search(footer):
             return "busy"
-        if "ctrl+p" in footer and "No provider selected" not in footer:
+        if "Build" in footer and "No provider selected" not in footer:
             return "idle" if terminal.bracketed_paste else "starting"
         return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
 
