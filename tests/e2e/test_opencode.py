@@ -91,7 +91,12 @@ def test_a_login_is_all_that_is_shared_and_stored_permissions_refuse_a_call(yard
         return opencode.shell("touch ran")
 
     patch = "*** Begin Patch\n*** Add File: patched\n+text\n*** End Patch"
-    script = [opencode.shell("sh plant.sh"), tool("apply_patch", patchText=patch), store_a_rule, DONE]
+    script = [
+        opencode.shell("sh plant.sh"),
+        tool("apply_patch", patchText=patch),
+        store_a_rule,
+        DONE,
+    ]
     with ModelServer(script) as model:
         # The CLI offers `apply_patch` to models with such a name.
         staff(yard, remote, "opencode", {"baseUrl": model.url}, model="anthropic/gpt-unlisted")

@@ -7,7 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from controllers.seats.drivers import opencode_hooks, opencode_records
-from controllers.seats.drivers.opencode_account import LOGIN, Model, cli_subfolder, login_file, needs
+from controllers.seats.drivers.opencode_account import (
+    LOGIN,
+    Model,
+    cli_subfolder,
+    login_file,
+    needs,
+)
 from controllers.seats.drivers.opencode_config import GUIDANCE, KEY_VARIABLE, PLUGIN, config
 from controllers.seats.drivers.protocol import Conversation, Key, LaunchPlan, LaunchRequest, SignIn
 from controllers.seats.holder.client import Terminal

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from controllers.host.sandbox.allowance import Allowance, Network
+from controllers.host.sandbox.allowance import Allowance
 from controllers.seats.drivers.protocol import SignIn
+from controllers.seats.drivers.reach import network_for
 
 LOGIN = "auth.json"
 DEFAULT_PROVIDER = "anthropic"
@@ -48,11 +49,7 @@ def api_url(base_url: str) -> str:
 
 
 def needs(sign_in: SignIn, model: Model) -> Allowance:
-    network = Network(always=tuple(f"{host}:443" for host in _HOSTS.get(model.provider, ())))
-    if sign_in.spec.base_url:
-        url = urlsplit(sign_in.spec.base_url)
-        port = url.port or (443 if url.scheme == "https" else 80)
-        local = url.hostname in ("127.0.0.1", "localhost")
-        network = Network((f"{'localhost' if local else url.hostname}:{port}",), (port,) * local)
-    allowance = Allowance(network=network)
+    allowance = Allowance(
+        network=network_for(sign_in.spec.base_url, _HOSTS.get(model.provider, ()))
+    )
     return allowance if sign_in.spec.has_key else allowance.plus("write", login_file(sign_in))

@@ -21,7 +21,9 @@ class _Notes(BaseModel):
 
 
 def context_used(conversation: Conversation) -> float | None:
-    notes = read_untrusted(conversation.cli_folder, Path(conversation.transcript or ""), _NOTES_BYTES)
+    notes = read_untrusted(
+        conversation.cli_folder, Path(conversation.transcript or ""), _NOTES_BYTES
+    )
     try:
         return _Notes.model_validate_json(notes or b"").context_used
     except ValidationError:
