@@ -17,7 +17,7 @@ from controllers.seats.drivers.opencode_account import (
 from controllers.seats.drivers.opencode_config import GUIDANCE, KEY_VARIABLE, PLUGIN, config
 from controllers.seats.drivers.protocol import Conversation, Key, LaunchPlan, LaunchRequest, SignIn
 from controllers.seats.holder.client import Terminal
-from controllers.seats.plan import Activity
+from controllers.seats.seen import Activity
 
 _PLUGIN_SOURCE = Path(__file__).with_name("opencode_plugin.mjs").read_text(encoding="utf-8")
 _SWITCHES = (
