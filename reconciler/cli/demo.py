@@ -11,7 +11,7 @@ from schemas.api import Event
 
 @click.command()
 @click.option(
-    "--agent", type=click.Choice(["claude"]), help="Use your signed-in account, not the script."
+    "--agent", type=click.Choice(["claude", "codex", "opencode"]), help="Use your signed-in account, not the script."
 )
 @output.formats()
 def demo(agent: str | None, format: str) -> int:

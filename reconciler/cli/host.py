@@ -19,7 +19,7 @@ from state import audit_chain
 EXPORT_PAGE_ROWS = 500
 
 # With any of these, the CLI would use the operator's own credentials and store no login.
-_VENDOR_VARIABLES = ("ANTHROPIC_", "CLAUDE")
+_VENDOR_VARIABLES = ("ANTHROPIC_", "CLAUDE", "OPENAI_", "CODEX_", "OPENCODE_")
 
 
 @click.group()
