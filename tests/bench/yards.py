@@ -35,6 +35,13 @@ class BenchYard(Yard):
         self.shop(script, replicas=seats)
         self.until_idle(seats)
 
+    def keep_busy(self, seats, script):
+        """Return once every seat runs the script, which must print something and never end."""
+        self.staff(seats, script)
+        for _ in range(seats):
+            self.add_by_api(next(self._names))
+        eventually(lambda: all(self._has_printed(seat + 1) for seat in range(seats)), seconds=60)
+
     def until_idle(self, seats):
         def idle():
             rows = self.call(api.TABLE({"kind": "seats", "names": []}))["rows"]
@@ -65,6 +72,9 @@ class BenchYard(Yard):
 
     def daemon(self):
         return psutil.Process(self.pid)
+
+    def _has_printed(self, seat):
+        return self.call(api.LOGS({"ref": f"seat/crew-bot-{seat}"}))["text"]
 
     def _finished(self, name):
         [item] = self.call(api.LIST({"kind": "work", "names": [name]}))["items"]

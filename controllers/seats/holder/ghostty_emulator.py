@@ -1,7 +1,9 @@
 """The emulator of the `fast` extra: libghostty, through pyghostty."""
 
+from functools import partial
+
 from pyghostty import Terminal, ffi, lib
-from pyghostty.core import init_sized, read_buf
+from pyghostty.core import check, init_sized, read_buf
 
 from controllers.seats.holder.emulator import SCROLLBACK_ROWS
 from controllers.seats.holder.protocol import Size
@@ -59,7 +61,13 @@ class GhosttyEmulator:
         end = self._terminal.ref(self._size.columns - 1, last_row, "screen")
         selection = init_sized("GhosttySelection")
         selection.start, selection.end = start[0], end[0]
-        options = init_sized("GhosttyTerminalSelectionFormatOptions")
+        options = init_sized("GhosttyFormatterTerminalOptions")
         options.emit, options.unwrap, options.selection = style, unwrap, selection
-        write = lib.ghostty_terminal_selection_format_buf
-        return str(read_buf(lambda *buffer: write(self._handle, options[0], *buffer)))
+        made = ffi.new("GhosttyFormatter*")
+        check(
+            lib.ghostty_formatter_terminal_new(ffi.NULL, made, self._handle, options[0]), "format"
+        )
+        try:
+            return str(read_buf(partial(lib.ghostty_formatter_format_buf, made[0])))
+        finally:
+            lib.ghostty_formatter_free(made[0])

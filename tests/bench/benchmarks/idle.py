@@ -7,7 +7,7 @@ from tests.bench.report import Row, percent
 from tests.bench.sampling import Absent
 from tests.bench.yards import running_yard
 
-SEATS = 10
+SEATS = 15
 SETTLE_SECONDS = 2
 # Three of CAO's four-second rounds of its seats.
 WINDOW_SECONDS = 12
@@ -21,6 +21,7 @@ def run(peers):
         ours, theirs = shares_of_a_core(lambda: costs.cpu_seconds(*processes), cao.used_cpu_seconds)
     measure = f"Idle share of a core over {WINDOW_SECONDS} s, {SEATS} seats"
     yield Row(measure, percent, ours, theirs, "CAO", times_better=10)
+    yield Row("The same, against a fixed limit", percent, ours, at_most=0.005)
 
 
 def shares_of_a_core(*meters):

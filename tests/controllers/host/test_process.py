@@ -1,4 +1,5 @@
 import os
+import secrets
 import signal
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import psutil
 import pytest
 
 from controllers.host import process as process_module
-from controllers.host.process import end_tree, evidence, identify
+from controllers.host.process import end_marked, end_tree, evidence, identify
 
 # Every process here blocks on the test's pipe, so none outlives its test.
 WAIT = "print(os.getpid(), flush=True); os.read(0, 1); os._exit(0)"
@@ -22,11 +23,12 @@ def start():
     """Run Python lines as a session leader. Returns it, and the process that reported ready."""
     leaders = []
 
-    def start(*lines):
+    def start(*lines, token=""):
         leader = subprocess.Popen(
             [sys.executable, "-IS", "-c", "\n".join(["import os, signal", *lines])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            env={"YARD_TOKEN": token},
             start_new_session=True,
         )
         leaders.append(leader)
@@ -129,3 +131,26 @@ def test_a_session_without_its_leader_is_neither_signalled_nor_called_absent(sta
     leader.wait()
     assert end_tree(process, 0) == "unknown"
     assert evidence(orphan) == "present"
+
+
+@pytest.mark.parametrize("leader_lives", [True, False])
+def test_a_mark_finds_a_detached_orphan_and_spares_other_launches(start, leader_lives):
+    mark = f"seat:{secrets.token_hex(8)}:"
+    detach = "os.setsid(); parent = os.getpid()\nif os.fork(): os._exit(0)"
+    orphaned = "while os.getppid() == parent: pass"
+    stay = "if os.fork(): os.read(0, 1); os._exit(0)"
+    leader, orphan = start(stay, detach, orphaned, IGNORE_TERM, WAIT, token=f"{mark}signature")
+    _, neighbour = start(WAIT, token=f"other-{mark}signature")
+    process = identify(leader.pid)
+    if not leader_lives:
+        leader.kill()
+        leader.wait()
+    assert end_tree(process, 0.05, mark) == "absent"
+    assert (evidence(orphan), evidence(neighbour)) == ("absent", "present")
+    assert end_marked(f"other-{mark}", FOREVER_SECONDS) == "absent"
+    assert evidence(neighbour) == "absent"
+
+
+def test_an_empty_mark_is_refused():
+    with pytest.raises(ValueError, match="every agent"):
+        end_marked("", 0)

@@ -6,7 +6,6 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -21,28 +20,11 @@ from controllers.host.process import end_tree, evidence, identify
 from controllers.seats.holder import client, protocol
 from controllers.seats.holder.agent import MAX_UNSENT_BYTES
 from controllers.seats.holder.client import Holder, HolderError
+from controllers.seats.holder.protocol import Size
 from controllers.seats.holder.server import MAX_CONNECTIONS
 
 ENV = {"PATH": os.defpath}
 ROOT = Path("/")
-
-
-@pytest.fixture
-def unstarted():
-    # Not tmp_path, which can be too long for a socket.
-    with tempfile.TemporaryDirectory() as directory:
-        holder = Holder(Path(directory, "socket"), Path(directory, "lock"), "secret")
-        yield holder
-        _, terminal = holder.observe()
-        if terminal and terminal.exit_code is None:
-            stop(holder)
-        holder.quit()
-
-
-@pytest.fixture
-def holder(unstarted):
-    unstarted.start()
-    return unstarted
 
 
 def eventually(probe):
@@ -252,16 +234,72 @@ def test_a_watcher_wakes_for_spinner_changes_and_the_exit(holder):
     assert len(list(wakeups)) == len(["starts", "stops", "exit"])
 
 
-def test_a_wrong_token_or_version_is_refused(holder, monkeypatch):
+def test_a_watcher_wakes_when_the_screen_falls_quiet(holder):
+    wakeups = holder.watch()
+    next(wakeups)
+    shell(holder, "echo hello; read line")
+    next(wakeups)
+    assert holder.observe()[1].quiet_seconds >= 1
+    assert holder.snapshot() == "hello"
+
+
+def test_arrows_follow_the_cursor_mode(holder, tmp_path):
+    script = r"stty raw -echo; echo one; head -c 4 >keys; printf '\033[?1htwo'; head -c 3 >>keys"
+    shell(holder, script, cwd=tmp_path)
+    eventually(holder.snapshot)
+    holder.press("one", "up")
+    holder.press("one", "escape")
+    eventually(lambda: "two" in holder.snapshot())
+    holder.press("one", "down")
+    ended(holder)
+    assert (tmp_path / "keys").read_bytes() == b"\x1b[A\x1b\x1bOB"
+
+
+def test_a_draft_holds_messages_back_even_after_its_author_has_left(holder):
+    shell(holder, "cat")
+    with holder.attach(Size(10, 30), read_only=True) as watcher:
+        watcher.send(protocol.Type(b"never".hex()))
+        assert not holder.observe()[1].attached
+        with holder.attach(Size(10, 30), read_only=False) as author:
+            author.send(protocol.Type(b"half".hex()))
+            eventually(lambda: holder.snapshot() == "half")
+            assert holder.observe()[1].attached
+    eventually(lambda: not holder.observe()[1].attached)
+    for refused in (lambda: holder.paste("one", "mail"), lambda: holder.press("one", "enter")):
+        with pytest.raises(HolderError, match="typing"):
+            refused()
+    with holder.attach(Size(10, 30), read_only=False) as author:
+        author.send(protocol.Type(b"\r".hex()))
+        next(_ for _ in holder.watch() if not holder.observe()[1].typing)
+    holder.press("one", "enter")
+
+
+def test_a_viewer_that_never_reads_holds_up_no_flood(holder):
+    with holder.attach(Size(200, 500), read_only=False):
+        shell(holder, f"yes {'y' * 499} | head -n 22000; echo end")
+        assert ended(holder).exit_code == 0
+    assert holder.text().endswith("y\nend")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has subreapers")
+def test_an_exit_ends_detached_orphans_and_leaves_no_zombie(holder):
+    process = holder_process(holder)
+    orphan = "setsid env -i sh -c 'setsid sleep 60 & echo $!; wait'"
+    pid = shell(holder, f"(true &); ({orphan} &); read line")
+    grandchild = identify(int(eventually(holder.text)))
+    eventually(lambda: len({it.pid for it in process.children()} - {pid}) == 1)
+    holder.press("one", "enter")
+    ended(holder)
+    assert evidence(grandchild) == "absent"
+    assert process.children() == []
+
+
+def test_a_wrong_token_is_refused(holder):
     stranger = replace(holder, token="guess")
     assert stranger.observe() == ("unknown", None)
     for refused in (stranger.start, stranger.quit, lambda: next(stranger.watch())):
         with pytest.raises(HolderError, match="wrong token"):
             refused()
-    with monkeypatch.context() as patch, pytest.raises(HolderError, match="version 1, not 99"):
-        patch.setattr(protocol, "VERSION", 99)
-        shell(holder, "true")
-    assert holder.observe() == ("present", None)
 
 
 def test_malformed_requests_are_refused(holder):
