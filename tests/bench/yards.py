@@ -15,6 +15,7 @@ from tests.support.yard import Yard, condition, eventually
 
 # Python, because the shell and `date` of macOS know no fractions of a second.
 STAMPING_AGENT = """exec python -I -S -c 'import time; print(time.time()); print("RESULT: ok")'"""
+SILENT_AGENT = "echo ready; exec sleep 3600"
 HANDS_OFF_SECONDS = 0.25
 
 

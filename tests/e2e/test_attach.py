@@ -4,8 +4,6 @@ import os
 import signal
 import termios
 
-import pytest
-
 from controllers.seats.holder.protocol import Mode, Size
 from tests.support.terminal import OnTerminal
 from tests.support.yard import eventually

@@ -7,8 +7,8 @@ import time
 from contextlib import suppress
 
 from controllers.seats.holder.ghostty_emulator import GhosttyEmulator
-from controllers.seats.holder.pyte_emulator import PyteEmulator
 from controllers.seats.holder.protocol import Launch, Size
+from controllers.seats.holder.pyte_emulator import PyteEmulator
 from controllers.seats.holder.screen import Screen
 from controllers.seats.holder.spawn import spawn
 

@@ -32,15 +32,28 @@ _READ_BYTES = 4096
 _DRAIN_BYTES = 128 * 1024
 # Waking for each line of a steady trickle would cost far more than parsing it, so output is left
 # to gather. A terminal that is found full has held the agent up, and then is read without a break.
-_GATHER_SECONDS = 0.025
+_GATHER_SECONDS = 0.04
 _FULL_TERMINAL_BYTES = 1000 if sys.platform == "darwin" else 4000
-_FLOOD_SECONDS = 0.25
+_FLOOD_SECONDS = 0.15
 _KEYS: dict[Key, bytes] = {"enter": b"\r", "escape": b"\x1b", "up": b"\x1b[A", "down": b"\x1b[B"}
 _CONTROLS_EXCEPT_NEWLINE_AND_TAB = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SPINNER = re.compile(r"[◐◑\u2800-\u28ff]")
 
 # Chosen as the holder starts: an upgrade may replace the files before the next launch.
 _new_emulator = best_installed()
+
+
+class _Title:
+    """Apart from `Agent`, so that no cycle keeps an ended launch's screen in memory."""
+
+    def __init__(self, on_spinner_change: Callable[[], None]) -> None:
+        self.text = ""
+        self._on_spinner_change = on_spinner_change
+
+    def set(self, text: str) -> None:
+        before, self.text = self.text, text
+        if bool(_SPINNER.match(text)) != bool(_SPINNER.match(before)):
+            self._on_spinner_change()
 
 
 class Agent:
@@ -52,8 +65,8 @@ class Agent:
         self.is_on_terminal = True
         self._on_change = on_change
         self._size = size
-        self._title = ""
-        self._screen = Screen(_new_emulator(size), on_title=self._notice_title)
+        self._title = _Title(on_change)
+        self._screen = Screen(_new_emulator(size), on_title=self._title.set)
         self._unsent = bytearray()
         self._last_output_at = time.monotonic()
         self._flooding_until = 0.0
@@ -85,11 +98,13 @@ class Agent:
         return min([*due, self._draft.typing_until] if self._typing else due, default=None)
 
     def terminal(self, attached: bool) -> Terminal:
+        if self.is_on_terminal:
+            self.read_output()  # What was left to gather.
         return Terminal(
             launch_id=self.launch_id,
             pid=self.pid,
             exit_code=self._exit_code,
-            title=self._title,
+            title=self._title.text,
             lines=self._screen.lines(),
             bracketed_paste=self._screen.has_mode(Mode.BRACKETED_PASTE),
             quiet_seconds=time.monotonic() - self._last_output_at,
@@ -184,8 +199,3 @@ class Agent:
         if len(self._unsent) + len(keystrokes) > MAX_UNSENT_BYTES:
             raise HolderError(f"the agent would have over {MAX_UNSENT_BYTES} bytes of unread input")
         self._unsent += keystrokes
-
-    def _notice_title(self, title: str) -> None:
-        before, self._title = self._title, title
-        if bool(_SPINNER.match(title)) != bool(_SPINNER.match(before)):
-            self._on_change()

@@ -8,11 +8,13 @@ import codecs
 import re
 from collections.abc import Callable
 
-_KNOWN = r"""
+# These would give the screen another width or side margins, or emoji another width than a viewer's.
+_REFUSED_MODES = "3|40|69|2027"
+_KNOWN = rf"""
     (?: [78cDEHM] | \( [0B]
-    | \[ [0-9;]{0,64} [@A-HJ-MPSTXadefghlmrsu]
-    | \[ [0-9]{0,3} b                       # repeat, so bounded
-    | \[ \? (?!2027h) [0-9;]{1,64} [hl]     # 2027 would give emoji other widths than a viewer's
+    | \[ [0-9;]{{0,64}} [@A-HJ-MPSTXadefghlmrsu]
+    | \[ [0-9]{{0,3}} b  # repeat, so bounded
+    | \[ \? (?! (?:[0-9]*;)* 0* (?:{_REFUSED_MODES}) [;hl] ) [0-9;]{{1,64}} [hl]
     )
 """
 _STRING_CHARACTER = r"[^\x07\x18\x1a\x1b]"

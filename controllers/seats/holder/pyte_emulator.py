@@ -3,8 +3,9 @@
 import re
 from contextlib import suppress
 from itertools import groupby
+from math import ceil
 
-from pyte import graphics
+from pyte import graphics, modes
 from pyte.screens import Char
 
 from controllers.seats.holder.emulator import SCROLLBACK_ROWS
@@ -66,10 +67,18 @@ class PyteEmulator:
 
     def _skip_what_scrolls_away(self) -> None:
         # One screenful takes the cursor to the bottom, and a second clears what was there.
-        kept = SCROLLBACK_ROWS + 2 * self._grid.lines
-        skipped, *rest = self._backlog.rsplit("\r\n", kept)
-        if len(rest) == kept:
-            self._backlog = self._backlog[len(skipped) :]
+        rows_wanted = SCROLLBACK_ROWS + 2 * self._grid.lines
+        lines, width = self._backlog.split("\r\n"), self._grid.columns
+        wraps = modes.DECAWM in self._grid.mode
+        for index in reversed(range(len(lines))):
+            line = lines[index]
+            is_measurable = wraps and line.isascii() and line.isprintable()
+            rows = ceil(len(line) / width) if is_measurable else 0
+            if rows >= rows_wanted:
+                visible = [line[(rows - rows_wanted) * width :], *lines[index + 1 :]]
+                self._backlog = ("\r\n" if index else "") + "\r\n".join(visible)
+                return
+            rows_wanted -= max(rows, 1)
 
     def _caught_up(self) -> Grid:
         self._skip_what_scrolls_away()

@@ -12,7 +12,6 @@ from controllers.seats.holder.emulator import SCROLLBACK_ROWS
 from controllers.seats.holder.protocol import Size
 
 _ALTERNATE_SCREEN_MODES = {47, 1047, 1049}
-_WIDE_SCREEN_MODE = 3
 _ERASE_SCROLLBACK = 3
 _MAX_CHARACTERS_IN_CELL = 8
 # A wrapped row has this cell in a column that is never shown, so the mark moves with the row.
@@ -166,8 +165,7 @@ class Grid(pyte.Screen):
         if _ALTERNATE_SCREEN_MODES.intersection(modes) and self._hidden_main is None:
             self._hidden_main = _HiddenScreen(dict(self.buffer), copy(self.cursor))
             self.buffer.clear()
-        # The terminal itself would not grow with the screen.
-        super().set_mode(*(mode for mode in modes if mode != _WIDE_SCREEN_MODE), **kwargs)
+        super().set_mode(*modes, **kwargs)
 
     def reset_mode(self, *modes: int, **kwargs: Any) -> None:
         if _ALTERNATE_SCREEN_MODES.intersection(modes) and self._hidden_main is not None:

@@ -93,7 +93,10 @@ class Server:
         self._viewers.show(self._picture)
 
     def _picture(self) -> Picture | None:
-        return self._agent.picture() if self._agent and self._agent.is_running else None
+        if self._agent and self._agent.is_running:
+            with suppress(Exception):  # No picture is worth the agent, which would die with us.
+                return self._agent.picture()
+        return None
 
     def _accept(self) -> None:
         with suppress(OSError):  # The client has given up already.

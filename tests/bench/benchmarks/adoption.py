@@ -5,7 +5,7 @@ from statistics import median
 
 from tests.bench.benchmarks.idle import SEATS
 from tests.bench.report import Row, milliseconds
-from tests.bench.yards import running_yard
+from tests.bench.yards import SILENT_AGENT, running_yard
 from tests.support.yard import eventually
 
 ROUNDS = 5
@@ -13,7 +13,7 @@ ROUNDS = 5
 
 def run(peers):
     with running_yard() as yard:
-        yard.keep_busy(SEATS, "echo ready; exec sleep 3600")
+        yard.keep_busy(SEATS, SILENT_AGENT)
         agents = agents_of(yard)
         seconds = median(restart_seconds(yard) for _ in range(ROUNDS))
         assert agents_of(yard) == agents

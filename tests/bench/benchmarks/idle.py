@@ -5,7 +5,7 @@ import time
 from tests.bench import costs
 from tests.bench.report import Row, percent
 from tests.bench.sampling import Absent
-from tests.bench.yards import running_yard
+from tests.bench.yards import SILENT_AGENT, running_yard
 
 SEATS = 15
 SETTLE_SECONDS = 2
@@ -22,6 +22,12 @@ def run(peers):
     measure = f"Idle share of a core over {WINDOW_SECONDS} s, {SEATS} seats"
     yield Row(measure, percent, ours, theirs, "CAO", times_better=10)
     yield Row("The same, against a fixed limit", percent, ours, at_most=0.005)
+
+    with running_yard() as yard:
+        yard.keep_busy(SEATS, SILENT_AGENT)
+        processes = [yard.daemon(), *yard.holders()]
+        [ours] = shares_of_a_core(lambda: costs.cpu_seconds(*processes))
+    yield Row("The same, with a silent agent alive in each", percent, ours, at_most=0.005)
 
 
 def shares_of_a_core(*meters):

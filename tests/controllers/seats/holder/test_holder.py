@@ -19,7 +19,7 @@ from controllers.host import frames
 from controllers.host.process import end_tree, evidence, identify
 from controllers.seats.holder import client, protocol
 from controllers.seats.holder.agent import MAX_UNSENT_BYTES
-from controllers.seats.holder.client import Holder, HolderError
+from controllers.seats.holder.client import HolderError
 from controllers.seats.holder.protocol import Size
 from controllers.seats.holder.server import MAX_CONNECTIONS
 

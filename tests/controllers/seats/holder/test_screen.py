@@ -31,6 +31,7 @@ def shown(request):
         *("\x1b[<u", "\x1b[=0u", "\x1b[?u", "\x1b[>4;2m", "\x1b[38:2::1:2:3m", "\x1b[?3h"),
         *("\x1bP+q544e\x1b\\", "\x1b_Gi=1;AAAA\x1b\\", "\x1b]10;?\x07", "\x1b]8;;x\x1b\\"),
         *("\x1b[1;2;3A", "\x1b[7K", "\x1b(B", "\x1b=", "\x00", "\x01", "\x9b"),
+        *("\x1b[?40h\x1b[?3h", "\x1b[?7;040;03h"),
         pytest.param("\x1bP" + "x" * 5000 + "\x1b\\", id="a long string"),
     ],
 )
@@ -77,6 +78,11 @@ def test_only_the_newest_scrollback_is_kept(shown):
     assert screen.text().split("\n") == lines[-SCROLLBACK_ROWS - 40 :]
 
 
+def test_one_endless_line_keeps_its_place_on_the_screen(shown):
+    screen = shown("ab\x1b[K", *["x" * 4001] * 100, "y\r\nend")
+    assert screen.lines() == ("x" * 10, "x" * 10, "xxy", "end")
+
+
 def test_a_smaller_screen_keeps_the_rows_near_the_cursor(shown):
     screen = shown("a\r\nb\r\nc")
     screen.resize(Size(2, 5))
@@ -107,7 +113,7 @@ def test_bracketed_paste_follows_the_mode(shown):
 control_sequences = st.builds(
     lambda private, numbers, final: f"\x1b[{private}{';'.join(map(str, numbers))}{final}",
     st.sampled_from(["", "", "?", ">"]),
-    st.lists(st.sampled_from([0, 1, 2, 3, 4, 5, 6, 7, 20, 1049, 10**9]), max_size=3),
+    st.lists(st.sampled_from([0, 1, 2, 3, 4, 5, 6, 7, 20, 40, 1049, 10**9]), max_size=3),
     st.sampled_from("@ABCDEFGHJKLMPSTXabdefghlmnrsu"),
 )
 fragments = st.sampled_from(
