@@ -15,6 +15,7 @@ from tests.support.yard import Yard, condition, eventually, spec
 
 # Python, because the shell and `date` of macOS know no fractions of a second.
 STAMPING_AGENT = """exec python -I -S -c 'import time; print(time.time()); print("RESULT: ok")'"""
+SILENT_AGENT = "echo ready; exec sleep 3600"
 HANDS_OFF_SECONDS = 0.25
 
 
@@ -35,6 +36,13 @@ class BenchYard(Yard):
         self.apply(spec("Host", "local", capacity={"seats": seats}))
         self.shop(script, replicas=seats)
         self.until_idle(seats)
+
+    def keep_busy(self, seats, script):
+        """Return once every seat runs the script, which must print something and never end."""
+        self.staff(seats, script)
+        for _ in range(seats):
+            self.add_by_api(next(self._names))
+        eventually(lambda: all(self._has_printed(seat + 1) for seat in range(seats)), seconds=60)
 
     def until_idle(self, seats):
         def idle():
@@ -66,6 +74,9 @@ class BenchYard(Yard):
 
     def daemon(self):
         return psutil.Process(self.pid)
+
+    def _has_printed(self, seat):
+        return self.call(api.LOGS({"ref": f"seat/crew-bot-{seat}"}))["text"]
 
     def _finished(self, name):
         [item] = self.call(api.LIST({"kind": "work", "names": [name]}))["items"]
