@@ -52,6 +52,7 @@ def test_it_works_in_the_clone_by_yards_rules_alone_and_is_held_at_a_limit(yard,
     ]
     with ModelServer(script) as model:
         staff(yard, remote, "opencode", opencode.account(yard, model), model="claude-haiku-4-5")
+        yard.apply(spec("Host", "local", housekeeping={"freshForEachItem": False}))
         yard.wait(yard.add("a", prompt), "Landed")
         yard.add("b")
         yard.until_reason(SEAT, "Ready", "UsageLimit")

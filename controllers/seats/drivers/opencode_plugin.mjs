@@ -6,12 +6,13 @@ import { spawn } from "node:child_process"
 import { writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
 
-// The CLI sits out shorter waits by itself.
-const LIMIT_MS = 60_000
 // Each of these could bring in code, tools or rules, and yard's own config has none of them.
 const GUARDED = ["mcp", "agent", "mode", "command", "tools", "provider", "shell"]
 const PROJECT_PATH = /^(  Working directory|  Workspace root folder): .*/gm
 const PATCHED_PATH = /^(\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):)([^\n]*)/gm
+
+// A wait that is longer than the CLI's own back-off is one that the provider asked for.
+const isLimit = ({ attempt, next }) => next - Date.now() > 2500 * 2 ** (attempt - 1)
 
 export default async function yard({ client }, options) {
   let foreignKeys = []
@@ -65,7 +66,7 @@ export default async function yard({ client }, options) {
       const ended = turn
       turn = null
       await tell("stop", ended)
-    } else if (status.type === "retry" && status.next - Date.now() > LIMIT_MS) {
+    } else if (status.type === "retry" && isLimit(status)) {
       // Left alone, it would carry on at the reset, whoever held the work by then.
       Object.assign(turn, { error: status.message, resets_at: status.next / 1000 })
       await client.session.abort({ path: { id: turn.session } })

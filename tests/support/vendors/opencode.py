@@ -39,5 +39,6 @@ def mcp(server, name, **arguments):
 
 def usage_limit(resets_at):
     error = {"type": "rate_limit_error", "message": "The limit is reached."}
-    headers = {"retry-after": resets_at - int(time.time())}
+    # Well clear of the CLI's own back-off, even on a loaded host.
+    headers = {"retry-after": max(6, resets_at - int(time.time()))}
     return HttpError(429, {"type": "error", "error": error}, headers)
