@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 import uuid
 from dataclasses import asdict, replace
 
@@ -87,9 +88,10 @@ def stop(at: Situation, why: str, failed: bool = False, **facts: object) -> None
     assert record
     agent = record.process or (at.terminal and process.identify(at.terminal.pid))
     screen = last_lines("\n".join(at.terminal.lines)) if failed and at.terminal else ""
-    if agent and process.end_tree(agent, STOP_GRACE_SECONDS) != "absent":
+    if agent and process.end_tree(agent, STOP_GRACE_SECONDS, _mark(record)) != "absent":
         raise Transient(f"its agent, process {agent.pid}, could not be stopped")
-    _end_strays(record)
+    if not agent:
+        _end_strays(record)
 
     def write(txn: Txn) -> None:
         launches.note(txn, record, **facts)
@@ -102,7 +104,8 @@ def settle(at: Situation) -> None:
     """Account for an agent that has gone without yard stopping it."""
     record, terminal, store = at.seen.launch, at.terminal, at.context.store
     assert record
-    _end_strays(record)
+    if not terminal or sys.platform != "linux":  # There, a holder ends them before it tells.
+        _end_strays(record)
     if not terminal:
         store.write(_ended, at, record, "its holder died", None)
         return
@@ -145,9 +148,13 @@ def count_failure(
         audit.record(txn, "yard", "seat.failed", seat.ref, cause)
 
 
+def _mark(record: Launch) -> str:
+    """Processes that left its session and lost their parents are known by the token's start."""
+    return f"{record.seat}:{record.id}:"
+
+
 def _end_strays(record: Launch) -> None:
-    """Those that left its session and lost their parents are known by the token they inherited."""
-    if process.end_marked(f"{record.seat}:{record.id}:", STOP_GRACE_SECONDS) != "absent":
+    if process.end_marked(_mark(record), STOP_GRACE_SECONDS) != "absent":
         raise Transient("a process that its agent started could not be stopped")
 
 
@@ -172,11 +179,11 @@ def _this_launch(at: Situation, request: LaunchRequest) -> tuple[LaunchRequest, 
 
 def _with_variables(at: Situation, request: LaunchRequest, plan: LaunchPlan) -> dict[str, str]:
     assert at.repo
-    given = at.context.vault.fill(variables(at.seat, at.repo))
+    given = variables(at.seat, at.repo)
     # What a driver sets is how the CLI finds its hooks, so a spec could switch the gate off.
     if taken := [it for it in given if plan.env.get(it) != request.env.get(it)]:
         raise ValueError(f"yard sets {', '.join(taken)} for this agent; remove it from `env`")
-    env = {**plan.env, **given}
+    env = {**plan.env, **at.context.vault.fill(given)}
     return env | {"PATH": f"{at.clone.desk.bin}{os.pathsep}{env['PATH']}"}
 
 

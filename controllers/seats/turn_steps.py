@@ -1,9 +1,12 @@
 """The steps that move a seat's turn along: from checking its branch out to handing it in."""
 
+from contextlib import suppress
+
 from controllers.host.git import GitError
 from controllers.seats import accounts, brief, launching
 from controllers.seats.clone import Clone
 from controllers.seats.drivers import DRIVERS, VENDORS
+from controllers.seats.holder.client import HolderError
 from controllers.seats.plan import Verb
 from controllers.seats.situation import Situation
 from schemas.records import Turn
@@ -66,10 +69,12 @@ def deliver_message(at: Situation) -> None:
 
 def _enter(at: Situation, launch: str, id: str, text: str | None) -> None:
     """With no text, it is already in the input box and only the Enter was lost."""
-    if text is not None:
-        at.holder.paste(launch, brief.lead(id))
-        at.holder.paste(launch, VENDORS[at.seat.spec.agent].pasteable(text))
-    at.holder.press(launch, "enter")
+    # A person may have just begun to type. Either way, only an acknowledgement counts.
+    with suppress(HolderError):
+        if text is not None:
+            at.holder.paste(launch, brief.lead(id))
+            at.holder.paste(launch, VENDORS[at.seat.spec.agent].pasteable(text))
+        at.holder.press(launch, "enter")
 
 
 def _save(at: Situation, turn: Turn) -> str | None:

@@ -2,8 +2,7 @@
 
 import threading
 
-from tests.support import model_server
-from tests.support.model_server import ModelServer, bash, say, tool
+from tests.support.model_server import ModelServer, Text, bash, say, tool
 from tests.support.remote import Remote
 from tests.support.vendors import ACCOUNT, SEAT, adapter, staff
 from tests.support.yard import condition, eventually, spec
@@ -12,10 +11,10 @@ DONE = say("Done.\n\nRESULT: ok")
 LEAD = "seat/crew-lead-1"
 
 
-def start(yard, model, housekeeping=None, **occupant):
+def start(yard, model, housekeeping, **occupant):
     remote = Remote(yard.root / "shop")
-    yard.apply(spec("Host", "local", housekeeping=housekeeping or {}))
-    staff(yard, remote, "claude", adapter("claude").account(yard, model), **occupant)
+    account = adapter("claude").account(yard, model)
+    staff(yard, remote, "claude", account, housekeeping=housekeeping, **occupant)
     return remote
 
 
@@ -43,16 +42,13 @@ def test_an_idle_seat_sleeps_and_a_message_or_an_item_wakes_it(yard):
     assert "stray" not in remote.files()
 
 
-def test_an_implementer_starts_fresh_after_an_item_and_when_its_context_fills(yard, monkeypatch):
-    def fill_context(request):
-        monkeypatch.setitem(model_server.USAGE, "input_tokens", 150_000)
-        return bash("echo 'raise SystemExit(1)' > tests/test_heron.py")
-
-    def carry_on(request):
-        monkeypatch.undo()
-        return bash("mv tests/test_heron.py heron.txt")
-
-    script = [bash("touch a"), DONE, fill_context, say("An egret.\nRESULT: ok"), carry_on, DONE]
+def test_an_implementer_starts_fresh_after_an_item_and_when_its_context_fills(yard):
+    script = [
+        *(bash("touch a"), DONE),
+        bash("echo 'raise SystemExit(1)' > tests/test_heron.py"),
+        Text("An egret.\nRESULT: ok", input_tokens=150_000),
+        *(bash("mv tests/test_heron.py heron.txt"), DONE),
+    ]
     with ModelServer(script) as model:
         start(yard, model, {"contextPercent": 10})
         yard.wait(yard.add("first", "Remember the pelican."), "Landed")
@@ -65,11 +61,11 @@ def test_an_implementer_starts_fresh_after_an_item_and_when_its_context_fills(ya
     assert "echo 'raise" not in packet
 
 
-def test_other_roles_are_compacted_and_read_their_skills(yard, monkeypatch):
+def test_other_roles_are_compacted_and_read_their_skills(yard):
     skill = yard.home / "seats/crew-dev-1/launch/skill-birds.md"
     skills = {"birds": {"description": "When asked about birds.", "text": "Herons wade."}}
-    monkeypatch.setitem(model_server.USAGE, "input_tokens", 150_000)
-    with ModelServer([tool("Read", file_path=str(skill)), DONE, say("A summary.")]) as model:
+    full = Text("RESULT: ok", input_tokens=150_000)
+    with ModelServer([tool("Read", file_path=str(skill)), full, say("A summary.")]) as model:
         start(yard, model, {"contextPercent": 10}, role="qa", skills=skills)
         yard.wait(yard.add("a", stage="qa"))
         eventually(lambda: len(model.requests) == 3)
@@ -88,10 +84,13 @@ def test_a_coordinator_hears_of_a_loop_and_can_answer_but_not_write(yard):
     def reply(request):
         if "as the coordinator" in str(request["system"]):
             return next(lead, None) or answered.set() or say("Told it.")
-        return next(dev, None) or (answered.wait(60) and DONE)
+        if step := next(dev, None):
+            return step
+        answered.wait(60)
+        return DONE
 
     with ModelServer([reply] * 20) as model:
-        start(yard, model, {"stuckAfter": "20s"})
+        start(yard, model, {"stuckAfter": "10s"})
         seats = [
             {"name": name, "agent": "claude", "account": ACCOUNT, "role": role}
             for name, role in (("dev", "implementer"), ("lead", "coordinator"))

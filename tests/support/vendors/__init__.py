@@ -24,14 +24,14 @@ def adapter(agent):
     return importlib.import_module(f"{__name__}.{agent}")
 
 
-def staff(yard, remote, agent, account, policy=None, **occupant):
-    """Start the daemon, with the demo's shop and one seat that keeps one conversation."""
+def staff(yard, remote, agent, account, policy=None, housekeeping=None, **occupant):
+    """Start the daemon, with the demo's shop and one seat, by default in one conversation."""
     require_sandbox()
     checks = [{"name": "tests", "run": "python -m unittest -q"}]
     seats = [{"name": "dev", "agent": agent, "account": ACCOUNT, **occupant}]
     yard.run("up")
     yard.apply(
-        spec("Host", "local", housekeeping={"freshForEachItem": False}),
+        spec("Host", "local", housekeeping=housekeeping or {"freshForEachItem": False}),
         spec("Repo", "shop", url=str(remote.url), checks=checks, land={"approval": "auto"}),
         spec("Account", ACCOUNT, agent=agent, **{"binary": str(binary(agent))} | account),
         yard.policy(**policy or {}),
