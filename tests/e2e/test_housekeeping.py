@@ -51,10 +51,10 @@ def test_an_implementer_starts_fresh_after_an_item_and_when_its_context_fills(ya
     ]
     with ModelServer(script) as model:
         start(yard, model, {"contextPercent": 10})
-        yard.wait(yard.add("first", "Remember the pelican."), "Landed")
+        yard.wait(yard.add("first", "Add a file.\n\nRemember the pelican."), "Landed")
         yard.wait(yard.add("second", "Count the herons."), "Landed")
 
-    assert "pelican" not in str(model.requests[2])
+    assert "Remember the pelican." not in str(model.requests[2])
     packet = str(model.requests[4]["messages"])
     for expected in ("Count the herons.", "Its branch changes: tests/test_heron.py", "An egret."):
         assert expected in packet
