@@ -1,9 +1,13 @@
 """Seats over weeks, with the real Claude Code: sleep, context, messages and alarms."""
 
 import threading
+import time
+from datetime import datetime
 
+from controllers.seats.holder.protocol import Size
 from tests.support.model_server import ModelServer, Text, bash, say, tool
 from tests.support.remote import Remote
+from tests.support.terminal import OnTerminal
 from tests.support.vendors import ACCOUNT, SEAT, adapter, staff
 from tests.support.yard import condition, eventually, spec
 
@@ -113,3 +117,57 @@ def test_a_seat_that_cannot_launch_trips_the_breaker_until_it_is_resumed(yard):
         assert len(yard.events(SEAT, "seat.failed")) == 2
         yard.run("resume", SEAT)
         eventually(lambda: len(yard.events(SEAT, "seat.failed")) == 4)
+
+
+def test_a_persons_draft_survives_and_the_message_waits_for_it(yard):
+    with ModelServer([say("To the person."), say("To the message.")]) as model:
+        start(yard, model, {})
+        yard.wait(SEAT)
+        with OnTerminal(
+            [yard.command, "attach", SEAT], yard.env, yard.root, Size(41, 120)
+        ) as person:
+            person.until_shown("Ctrl-] detaches")
+            person.type("half a")
+            person.until_shown("half a")
+            yard.run("send", SEAT, "The post.")
+            yard.until_reason(SEAT, "Ready", "PersonTyping")
+            person.type(" thought")
+            person.until_shown("half a thought")
+            person.type("\r")
+            person.until_shown("To the message.")
+
+    first, second = (str(request["messages"]) for request in model.requests)
+    assert "half a thought" in first and "The post." not in first
+    assert second.count("The post.") == 1
+
+
+def test_a_limit_menu_is_closed_and_an_exit_at_the_limit_is_no_crash(yard):
+    with ModelServer([adapter("claude").usage_limit(int(time.time()) + 7200)]) as model:
+        start(yard, model, {})
+        ref = yard.add("a")
+        reset = yard.until_reason(SEAT, "Ready", "UsageLimit")["message"].split()[-1]
+        assert 7100 < datetime.fromisoformat(reset).timestamp() - time.time() < 7260
+        eventually(lambda: "Upgrade your plan" not in yard.run("screen", SEAT).stdout)
+
+        yard.agent().kill()
+        eventually(lambda: yard.events(SEAT, "seat.stopped"))
+
+    assert not yard.events(SEAT, "seat.failed")
+    assert (yard.status_of(ref)["state"], len(model.requests)) == ("Running", 1)
+
+
+def test_a_change_of_spec_rolls_through_the_seats(yard):
+    def crew(guidance):
+        dev = {"name": "dev", "agent": "claude", "account": ACCOUNT, "guidance": guidance}
+        return spec("Crew", "crew", repos=["shop"], policy="rules", seats=[dev | {"replicas": 4}])
+
+    def restarts():
+        return [datetime.fromisoformat(it["at"]) for it in yard.events(action="seat.stopped")]
+
+    with ModelServer([]) as model:
+        start(yard, model, {}, guidance="Old.", replicas=4)
+        yard.wait("crew/crew")
+        yard.apply(crew("New."))
+        eventually(lambda: len(restarts()) == 4)
+        yard.wait("crew/crew")
+        assert (restarts()[3] - restarts()[0]).total_seconds() > 1

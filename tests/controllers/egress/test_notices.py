@@ -32,7 +32,7 @@ def ask(store, id="1", question="Land it?"):
 
 def tick(store):
     """With new controllers each time, as after a restart."""
-    context = Context(None, store, None, None, None)
+    context = Context(None, store, None, None, None, None)
     for it in (Notices(context), Outbox(store, {HANDLER: Sender(context)}), EgressHealth(context)):
         for key in list(it.keys()):
             it.reconcile(key)
