@@ -44,16 +44,16 @@ def test_it_works_in_the_clone_by_yards_rules_alone_and_is_held_at_a_limit(yard,
     script = [
         tool("read", filePath="shop/receipt.py"),
         tool("read", filePath=".env"),
-        tool("write", filePath="a.txt", content="one"),
-        tool("edit", filePath="a.txt", oldString="one", newString="two"),
+        tool("write", filePath="a.py", content="one"),
+        tool("edit", filePath="a.py", oldString="one", newString="two"),
         tool("bash", command="touch b.txt", workdir="shop"),
         DONE,
         opencode.usage_limit(int(time.time()) + 3600),
     ]
     with ModelServer(script) as model:
         staff(yard, remote, "opencode", opencode.account(yard, model), model="claude-haiku-4-5")
-        yard.apply(spec("Host", "local", housekeeping={"freshForEachItem": False}))
         yard.wait(yard.add("a", prompt), "Landed")
+        eventually(lambda: "RESULT: ok" in yard.json("logs", SEAT)["terminal"])
         yard.add("b")
         yard.until_reason(SEAT, "Ready", "UsageLimit")
 
@@ -63,8 +63,9 @@ def test_it_works_in_the_clone_by_yards_rules_alone_and_is_held_at_a_limit(yard,
     assert f"Working directory: {desk}/clones/shop" in heard
     assert str(desk / "launch/opencode") not in json.dumps(request)
     assert prompt in heard and "def line" in heard and "not-for-the-model" not in heard
-    assert remote.read("a.txt") == "two" and "shop/b.txt" in remote.files()
+    assert remote.read("a.py") == "two" and "shop/b.txt" in remote.files()
     assert not stray.exists()
+    assert not yard.events(action="network.deny")
 
     [cli] = [it for it in yard.agent().children(recursive=True) if "opencode" in it.name()]
     assert "LISTEN" not in {it.status for it in cli.net_connections()}

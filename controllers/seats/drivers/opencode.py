@@ -32,6 +32,7 @@ _SWITCHES = (
 # Where these point when they are not set, below $HOME.
 _XDG_DEFAULTS = {
     "XDG_CONFIG_HOME": ".config",
+    "XDG_CACHE_HOME": ".cache",
     "XDG_DATA_HOME": ".local/share",
     "XDG_STATE_HOME": ".local/state",
 }
@@ -68,6 +69,8 @@ class OpenCode:
             # A Repo's `env` must not be a way to bring in other rules.
             **{name: it for name, it in request.env.items() if not name.startswith("OPENCODE_")},
             **_own_env(settings=request.folder, data=request.cli_folder),
+            # With no highlighter, it does not fetch a grammar for each language that it shows.
+            "OTUI_TREE_SITTER_WORKER_PATH": str(request.folder / "no-highlighter.js"),
             "OPENCODE_CONFIG_CONTENT": config(request, account, shell_env),
             "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(
                 int(request.shell_timeout_seconds * 1000)
@@ -130,7 +133,6 @@ def _binary(sign_in: SignIn) -> str:
 def _for_account(sign_in: SignIn, *arguments: str) -> LaunchPlan:
     env = {
         **_own_env(settings=sign_in.folder / "settings", data=sign_in.folder),
-        "XDG_CACHE_HOME": str(sign_in.folder / "cache"),
         # This runs outside the sandbox, and a seat can write a login that names config to fetch.
         **_IGNORE_LOGIN,
     }
@@ -140,6 +142,8 @@ def _for_account(sign_in: SignIn, *arguments: str) -> LaunchPlan:
 def _own_env(settings: Path, data: Path) -> dict[str, str]:
     return {
         "XDG_CONFIG_HOME": str(settings),
+        # It runs programs and packages from its cache.
+        "XDG_CACHE_HOME": str(settings),
         # Or it would load config, plugins and tools from `~/.opencode`.
         "OPENCODE_TEST_HOME": str(settings),
         "XDG_DATA_HOME": str(data),
@@ -151,7 +155,8 @@ def _own_env(settings: Path, data: Path) -> dict[str, str]:
 def _furnish(settings: Path) -> None:
     """Make what the CLI would otherwise write, or fetch, into its config folder as it starts."""
     folder = cli_subfolder(settings)
-    (folder / "node_modules").mkdir(parents=True, exist_ok=True)
+    for name in ("bin", "node_modules"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / ".gitignore").touch()
     lock = '{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}'
     (folder / "package-lock.json").write_text(lock)
