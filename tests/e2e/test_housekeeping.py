@@ -28,7 +28,7 @@ def test_an_idle_seat_sleeps_and_a_message_or_an_item_wakes_it(yard):
         remote = start(yard, model, {"sleepAfter": "2s"})
         yard.run("send", "crew-dev-1", "Remember", "the pelican.")
         yard.run("send", SEAT, "-", stdin="/clear")
-        eventually(lambda: len(model.requests) == 2, seconds=60)
+        eventually(lambda: len(model.requests) == 2)
         (yard.home / "seats/crew-dev-1/clones/shop/stray").touch()
 
         yard.until_reason(SEAT, "Ready", "Asleep")
@@ -102,7 +102,7 @@ def test_a_coordinator_hears_of_a_loop_and_can_answer_but_not_write(yard):
         yard.apply(spec("Crew", "crew", repos=["shop"], policy="rules", seats=seats))
         yard.add("a")
         eventually(lambda: "Try the ibis." in str(yard.events(SEAT, "message.sent")), seconds=90)
-        eventually(lambda: yard.events(SEAT, "message.delivered"), seconds=60)
+        eventually(lambda: yard.events(SEAT, "message.delivered"))
 
     assert "same call 8 times" in yard.events(LEAD, "message.sent")[0]["detail"]
     assert "touch meddled" in yard.events(LEAD, "gate.deny")[0]["detail"]

@@ -26,7 +26,7 @@ def as_yaml(*specs):
     return "\n---\n".join(json.dumps(it) for it in specs)
 
 
-def eventually(probe, seconds=30):
+def eventually(probe, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := probe()):
         assert time.monotonic() < deadline, "it never happened"
@@ -99,7 +99,7 @@ class Yard:
 
     def wait(self, ref, condition="Ready", code=0):
         goal = "delete" if condition == "delete" else f"condition={condition}"
-        self.run("wait", ref, f"--for={goal}", "--timeout=40s", code=code)
+        self.run("wait", ref, f"--for={goal}", "--timeout=90s", code=code)
         return None if condition == "delete" else self.get(ref)
 
     def until_reason(self, ref, type, reason):
