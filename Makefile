@@ -10,7 +10,7 @@ demo: .venv/.runtime
 	@$(BIN)/yard demo
 
 test: .venv/.dev clis
-	UV=$(UV) $(BIN)/pytest -n 3 --maxfail=10
+	UV=$(UV) $(BIN)/pytest -n 3 --dist worksteal --maxfail=10
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

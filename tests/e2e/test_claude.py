@@ -42,6 +42,7 @@ def staff(yard, remote, model, key=True):
     require_sandbox()
     yard.run("up")
     yard.apply(
+        spec("Host", "local", housekeeping={"freshForEachItem": False}),
         spec("Repo", "shop", url=str(remote.url), checks=checks, land={"approval": "auto"}),
         spec(
             "Account",
@@ -179,7 +180,6 @@ def test_a_spec_change_waits_for_the_turn_and_resumes_the_conversation(yard, rem
 
     with ModelServer([edit_mid_turn, DONE, bash("touch second"), DONE]) as model:
         staff(yard, remote, model)
-        yard.apply(spec("Host", "local", housekeeping={"freshForEachItem": False}))
         yard.wait(yard.add("first", "Remember the word pelican."), "Landed")
         yard.wait(yard.add("second"), "Landed")
 
