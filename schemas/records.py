@@ -162,7 +162,7 @@ class Message(Record):
 
 
 class Alarm(Record):
-    """A seat is stuck, and its coordinator or a person has been told."""
+    """A seat is stuck, and that has been told."""
 
     seat: str
 

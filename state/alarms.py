@@ -1,4 +1,4 @@
-"""Telling a stuck seat's coordinator, or else a person."""
+"""Telling a stuck seat's coordinator, and asking a person, who alone can stop it."""
 
 from schemas.records import Alarm, Decision, Turn
 from schemas.seat import Seat
@@ -10,10 +10,8 @@ def sound(txn: Txn, seat: Seat, turn: Turn, why: str) -> None:
     txn.put(Alarm(seat=seat.name))
     audit.record(txn, "yard", "seat.stuck", seat.ref, why)
     news = f"{seat.ref} seems stuck on work/{turn.work}: {why}"
-    coordinator = messages.coordinator_of(txn, seat)
-    if coordinator and len(messages.waiting(txn, coordinator.name)) < messages.MAX_WAITING:
-        messages.send(txn, "yard", coordinator, news)
-        return
+    if coordinator := messages.coordinator_of(txn, seat):
+        messages.send_notice(txn, coordinator, news)
     question = f"{news}. Stop its agent, and put the item back with what it has done?"
     txn.put(
         Decision(subject=seat.ref, id=turn.id, kind="stuck", question=question, asked_at=txn.now)

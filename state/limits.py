@@ -1,9 +1,9 @@
 """Usage limits: a seat waits out its own, and every seat those that two of them agree on."""
 
 from schemas.base import rfc3339
-from schemas.records import Limit, Turn
+from schemas.records import Launch, Limit, Turn
 from schemas.seat import Seat
-from state import audit
+from state import audit, launches, messages
 from state.records import Reader, Txn
 
 # A reset that is already past would have the seat ask again at once, over and over.
@@ -13,16 +13,27 @@ MAX_WAIT_SECONDS = 8 * 24 * 3600
 
 def hit(txn: Txn, seat: str, resets_at: float) -> None:
     """End the seat's turn, to go on with after the reset. It counts against nothing."""
-    turn, found = txn.get(Turn, seat), txn.get(Seat, seat)
-    if not (turn and found and turn.phase in ("working", "ended")):
+    turn, found, launch = txn.get(Turn, seat), txn.get(Seat, seat), txn.get(Launch, seat)
+    if found and turn and turn.phase in ("working", "ended"):
+        txn.put(turn.but(phase="ended", since=txn.now, result="limit", report="a usage limit"))
+    elif found and launch and launch.chatting:
+        # What it was asked is in its conversation, so it needs only a nudge.
+        messages.send_notice(txn, found, "A usage limit cut your last reply short. Carry on.")
+    else:
         return
+    if launch:
+        launches.note(txn, launch, chatting=False)
     resets_at = min(max(resets_at, txn.now + MIN_WAIT_SECONDS), txn.now + MAX_WAIT_SECONDS)
     for old in txn.all(Limit):
         if old.resets_at <= txn.now:
             txn.delete(Limit, old.key)
     txn.put(Limit(account=found.spec.account_name or "", seat=seat, resets_at=resets_at))
-    txn.put(turn.but(phase="ended", since=txn.now, result="limit", report="a usage limit"))
     audit.record(txn, "yard", "seat.limited", found.ref, f"until {rfc3339(resets_at)}")
+
+
+def lift(txn: Txn, account: str | None) -> None:
+    for limit in txn.all(Limit, "body ->> '$.account' = ?", account):
+        txn.delete(Limit, limit.key)
 
 
 def holding(db: Reader, seat: Seat, now: float) -> float | None:

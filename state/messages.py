@@ -1,9 +1,10 @@
 """Messages for seats. Each is stored until its agent acknowledges it, so it arrives once."""
 
 import secrets
+from contextlib import suppress
 
 from schemas.base import rfc3339
-from schemas.errors import refusal
+from schemas.errors import Refusal, refusal
 from schemas.records import Message
 from schemas.seat import Seat
 from state import audit
@@ -28,6 +29,12 @@ def send(txn: Txn, sender: str, to: Seat, text: str) -> str:
     txn.put(message)
     audit.record(txn, sender, SENT, to.ref, f"{message.id}: {text}")
     return message.id
+
+
+def send_notice(txn: Txn, to: Seat, text: str) -> None:
+    """From yard itself, to a seat that may be unable to take it."""
+    with suppress(Refusal):
+        send(txn, "yard", to, text)
 
 
 def send_from_seat(txn: Txn, sender: str, address: str, text: str) -> str:

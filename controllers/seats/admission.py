@@ -24,7 +24,9 @@ from state.records import Txn
 from state.redact import redact
 
 MAX_APPROVABLE_CHARACTERS = 20_000
-_SEND = re.compile(r"""yard seat send(?: |'[^']*+'|"[^"$`\\]*+"|[\w/.,:@-])++""")
+_HARMLESS = re.compile(
+    r"""(?:yard seat send|cat|head|tail|ls|grep) (?: |'[^']*+'|"[^"$`\\]*+"|[\w/.,:@-])++"""
+)
 _WAIT = (
     "A person has been asked ({request}). If you can do without it, carry on. If not, end your "
     "turn now with no RESULT line; you will be prompted with the answer. Do not retry or poll."
@@ -97,7 +99,7 @@ def admit(context: Context, launch: Launch, call: ToolCall, cwd: str | None, pro
 def _changes_nothing(call: ToolCall) -> bool:
     """Enough to answer a message or a person with. Any change is made under an item's claim."""
     return isinstance(call, ReadFile) or (
-        isinstance(call, Shell) and _SEND.fullmatch(call.command.strip()) is not None
+        isinstance(call, Shell) and _HARMLESS.fullmatch(call.command.strip()) is not None
     )
 
 

@@ -2,21 +2,19 @@
 
 import time
 from collections.abc import Iterable
-from contextlib import suppress
-
-import psutil
 
 from controllers.context import Context
-from controllers.host import checks, process
+from controllers.host import checks
+from controllers.seats import heat
 from controllers.seats.load import Sampler
 from controllers.seats.room import Candidate, Climate, admit
-from controllers.seats.slots import NICENESS
+from controllers.seats.troubles import is_wanted
 from schemas.controller import Again
 from schemas.host import LOCAL, Host, HostSpec
 from schemas.objects import Report
 from schemas.records import Launch, Room, Turn
 from schemas.seat import Seat
-from state import holds, messages, objects, queue
+from state import holds, objects
 from state.records import Reader, Txn
 
 SAMPLE_SECONDS = 15
@@ -29,9 +27,8 @@ class Capacity:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._sampler = Sampler(context.home.root)
-        first = self._sampler.take()
-        self._climate = Climate(first).after(first)
-        self._sampled_at = time.monotonic()
+        self._climate: Climate | None = None
+        self._sampled_at = 0.0
 
     def keys(self) -> Iterable[str]:
         return [LOCAL]
@@ -40,7 +37,7 @@ class Capacity:
         store, climate = self.context.store, self._current_climate()
         with store.read() as db:
             host, before = db.get(Host, LOCAL), db.get(Room, LOCAL)
-            room = _room(db, host.spec if host else HostSpec(), climate, before)
+            room = _room(db, host.spec if host else HostSpec(), climate, self.context.now())
         if room != before:
             store.write(Txn.put, room)
         if host and host.deleting:
@@ -52,26 +49,29 @@ class Capacity:
         return Again(max(0.1, self._sampled_at + SAMPLE_SECONDS - time.monotonic()))
 
     def _current_climate(self) -> Climate:
-        if time.monotonic() - self._sampled_at >= SAMPLE_SECONDS:
-            self._climate = self._climate.after(self._sampler.take())
-            self._sampled_at = time.monotonic()
-            if self._climate.thermal_factor < 1:
-                self._renice_checks()
+        if self._climate and time.monotonic() - self._sampled_at < SAMPLE_SECONDS:
+            return self._climate
+        with self.context.store.read() as db:
+            running, agents = len(_running(db)), [it.process for it in db.all(Launch)]
+        sample, self._sampled_at = self._sampler.take(running), time.monotonic()
+        self._climate = (self._climate or Climate(sample)).after(sample)
+        if self._climate.thermal_factor < 1:
+            running_checks = self.context.jobs.running(checks.JOB_PREFIX)
+            heat.renice([run.process for run in running_checks], agents)
         return self._climate
 
-    def _renice_checks(self) -> None:
-        for run in self.context.jobs.running(checks.JOB_PREFIX):
-            if run.process and process.evidence(run.process) == "present":
-                with suppress(psutil.Error):
-                    leader = psutil.Process(run.process.pid)
-                    for member in (leader, *leader.children(recursive=True)):
-                        member.nice(max(member.nice(), NICENESS))
+
+def _asleep(db: Reader) -> set[str]:
+    return set(db.keys(Launch, "body ->> '$.asleep'"))
 
 
-def _room(db: Reader, spec: HostSpec, climate: Climate, before: Room | None) -> Room:
+def _running(db: Reader) -> set[str]:
+    return set(room.admitted) - _asleep(db) if (room := db.get(Room, LOCAL)) else set()
+
+
+def _room(db: Reader, spec: HostSpec, climate: Climate, now: float) -> Room:
     seats = [it for it in db.all(Seat, order="born") if not (it.deleting or holds.on_seat(db, it))]
-    asleep = set(db.keys(Launch, "body ->> '$.asleep'"))
-    running = {seat.name for seat in seats} & (set(before.admitted if before else ()) - asleep)
+    asleep, running = _asleep(db), _running(db) & {seat.name for seat in seats}
     if (limit := spec.capacity.seats) is None:
         limit, why = climate.allowance(len(running))
     else:
@@ -84,7 +84,7 @@ def _room(db: Reader, spec: HostSpec, climate: Climate, before: Room | None) -> 
         Candidate(
             seat.name,
             working=seat.name in working,
-            wanted=is_wanted(db, seat),
+            wanted=is_wanted(db, seat, now),
             core=seat.spec.is_core,
             running=seat.name in running,
             asleep=seat.name in asleep,
@@ -92,8 +92,3 @@ def _room(db: Reader, spec: HostSpec, climate: Climate, before: Room | None) -> 
         for seat in seats
     ]
     return Room(admitted=admit(candidates, limit), why=why, heavy_slots=slots)
-
-
-def is_wanted(db: Reader, seat: Seat) -> bool:
-    repos = [repo for repo in seat.spec.repos if repo not in seat.status.backoffs]
-    return bool(messages.waiting(db, seat.name) or queue.next_for(db, seat, repos))

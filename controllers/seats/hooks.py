@@ -72,9 +72,9 @@ def _prompted(txn: Txn, launch: Launch, id: str | None, transcript: str) -> None
 
 
 def _stopped(txn: Txn, launch: Launch, stopped: Stopped) -> None:
-    launches.note(txn, launch, chatting=False)
     if stopped.resets_at:
         limits.hit(txn, launch.seat, stopped.resets_at)
     else:
         result = stopped.result or brief.result_of(stopped.said)
         turns.end(txn, launch.seat, result, redact(stopped.said))
+    launches.note(txn, launch, chatting=False)

@@ -151,10 +151,10 @@ def _spent(at: Situation, launch: Launch) -> Literal["recycle", "compact"] | Non
 
 
 def _is_done(at: Situation, launch: Launch) -> bool:
-    """An item that only waits to land is as good as finished, once the seat has another."""
+    """An item that only waits to land is as good as finished, once something else is due."""
     if not (item := _last_item(at, launch)):
         return launch.work is not None
-    has_another = at.seen.turn is not None and at.seen.turn.work != item.name
+    has_another = at.seen.turn.work != item.name if at.seen.turn else bool(at.seen.message)
     return item.finished or (has_another and item.holds("Verified"))
 
 

@@ -20,7 +20,8 @@ from controllers.seats.drivers import DRIVERS, VENDORS
 from controllers.seats.drivers.protocol import LaunchPlan, LaunchRequest, Task
 from controllers.seats.holder.client import HolderError
 from controllers.seats.request import SCRIPTS, YARD_SCRIPT, fingerprint, variables
-from controllers.seats.situation import Situation, failure_inputs, last_lines
+from controllers.seats.situation import Situation, last_lines
+from controllers.seats.troubles import failure_inputs
 from schemas.backoff import failed_again
 from schemas.controller import Transient
 from schemas.records import Launch, Turn

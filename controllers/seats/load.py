@@ -17,11 +17,12 @@ class Sampler:
         self._disk = disk
         self._cpu = psutil.cpu_times()
 
-    def take(self) -> Sample:
+    def take(self, seats: int) -> Sample:
         before, self._cpu = self._cpu, psutil.cpu_times()
         elapsed, idle = sum(self._cpu) - sum(before), self._cpu.idle - before.idle
         memory = psutil.virtual_memory()
         return Sample(
+            seats=seats,
             cores=os.cpu_count() or 1,
             memory=memory.total,
             memory_free=memory.available,

@@ -89,6 +89,8 @@ def _answerable(seen: Seen) -> bool:
 def _without_work(seen: Seen, now: float) -> Step:
     if seen.retiring:
         return _stop_then(seen, _do(Verb.RETIRE, "Terminating", "saving its clones"))
+    if seen.hold and seen.converses and (seen.activity == "busy" or seen.typing):
+        return Step(Verb.WAIT, seen.hold, LOST_STOP_SECONDS)
     if seen.hold:
         return _stop_then(seen, Step(Verb.WAIT, seen.hold))
     if seen.limited_until:
@@ -97,7 +99,7 @@ def _without_work(seen: Seen, now: float) -> Step:
         return _get_ready(seen, now) or _with_message(seen, seen.message, now)
     if seen.work_waiting and not seen.lacking and (seen.asleep or _can_take_prompt(seen)):
         return _do(Verb.OFFER, "Offering")
-    if seen.asleep and not (seen.lacking or seen.trouble):
+    if seen.asleep and not (seen.lacking or (seen.trouble and seen.trouble.wait_seconds)):
         return Step(Verb.WAIT, Report("Ready", "Asleep"))
     if step := _get_ready(seen, now):
         return step
@@ -259,7 +261,9 @@ def _proved(seen: Seen) -> bool:
 
 
 def _limited(until: float, now: float) -> Step:
-    report = Report("Reconciling", "UsageLimit", f"it waits for the reset at {rfc3339(until)}")
+    report = Report(
+        "Reconciling", "UsageLimit", f"unless `yard resume` is run, it waits until {rfc3339(until)}"
+    )
     # The timer stands still while the host sleeps, and a claim has to be renewed.
     return Step(Verb.WAIT, report, min(until - now, CLAIM_SECONDS / 6))
 

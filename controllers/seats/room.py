@@ -21,6 +21,8 @@ class Sample:
     memory: int
     memory_free: int
     disk_free: int
+    seats: int = 0
+    """How many were running, and so are not in `memory_free`."""
     cpu_percent: float = 0
     heat: int = 0
     """An index into THERMAL_FACTORS."""
@@ -58,7 +60,10 @@ class Climate:
         fit = (self.sample.memory_free - MEMORY_RESERVE) // MEMORY_PER_SEAT
         bounds = [
             (self.target, f"this machine runs at most {self.target} seats{heat}"),
-            (max(1, running + max(0, fit)), "a new seat needs 1 GiB, beyond 2 GiB in reserve"),
+            (
+                max(1, running, self.sample.seats + fit),
+                "a new seat needs 1 GiB, beyond 2 GiB in reserve",
+            ),
         ]
         if self.sample.disk_free < DISK_RESERVE:
             bounds.append((max(1, running), "less than 2 GiB of disk is free"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from controllers.context import Context
 from controllers.host import process
 from controllers.host.cells import Tenant
-from controllers.seats.capacity import is_wanted
+from controllers.seats import troubles
 from controllers.seats.clone import Clone
 from controllers.seats.desk import Desk
 from controllers.seats.drivers import DRIVERS, VENDORS
@@ -13,10 +13,9 @@ from controllers.seats.drivers.protocol import Conversation, Driver, Key, Launch
 from controllers.seats.holder.client import Holder, Terminal
 from controllers.seats.plan import LOST_STOP_SECONDS, NO_SANDBOX, NO_SECRET
 from controllers.seats.request import fingerprint, launch_request, variables
-from controllers.seats.seen import Seen, Trouble
+from controllers.seats.seen import Seen
 from schemas.account import Account
-from schemas.backoff import MAX_DELAY_SECONDS
-from schemas.host import LOCAL, Host, Housekeeping
+from schemas.host import LOCAL, Housekeeping
 from schemas.objects import Report
 from schemas.policy import Policy
 from schemas.process import Evidence
@@ -24,7 +23,7 @@ from schemas.records import Alarm, Launch, Refresh, Room, Turn
 from schemas.repo import Repo
 from schemas.seat import Seat
 from schemas.work import State, Work
-from state import grants, holds, limits, messages, queue, turns
+from state import holds, limits, messages, queue, turns
 from state.records import Reader
 from state.vault_key import VaultError
 
@@ -76,14 +75,6 @@ class Situation:
         return launch_request(self.context, self.seat, self.repo, self.account, self.tenant.policy)
 
 
-def failure_inputs(db: Reader, seat: Seat, repo: Repo) -> str:
-    """When any of this changes, as when a host is approved, a failure is tried anew at once."""
-    account = db.get(Account, seat.spec.account_name or "")
-    policy = db.get(Policy, seat.spec.policy or "")
-    revisions = (it.revision for it in (seat, repo, account, policy) if it)
-    return grants.digest(*revisions, *grants.within(db, repo.ref))[:16]
-
-
 def observe(context: Context, name: str) -> Situation | None:
     holder = Desk(context.home, name).holder(context.cells.tokens)
     # The holder first: a hook that fired before this screen was drawn is then in the snapshot too.
@@ -95,10 +86,8 @@ def observe(context: Context, name: str) -> Situation | None:
             return None
         launch, turn = db.get(Launch, name), db.get(Turn, name)
         account = db.get(Account, seat.spec.account_name or "")
-        repos = [r for n in seat.spec.repos if (r := db.get(Repo, n)) and r.tip and not r.deleting]
-        housekeeping = host.spec.housekeeping if (host := db.get(Host, LOCAL)) else Housekeeping()
-        troubles = {it.name: _trouble(db, seat, it, now, housekeeping) for it in repos}
-        workable = [n for n, trouble in troubles.items() if not (trouble and trouble.wait_seconds)]
+        repos, workable = troubles.fetched_repos(db, seat), troubles.workable_repos(db, seat, now)
+        housekeeping = troubles.housekeeping(db)
         repo = db.get(Repo, turn.repo) if turn else _to_sit_in(repos, workable, launch)
         item = db.get(Work, turn.work) if turn else None
         refresh = db.get(Refresh, turn.repo) if turn and turn.fence is None else None
@@ -107,9 +96,9 @@ def observe(context: Context, name: str) -> Situation | None:
             limited_until=limits.holding(db, seat, now),
             launch=launch,
             retiring=seat.deleting,
-            hold=_hold(db, seat),
+            hold=_hold(db, seat, now),
             lacking=_lacking(db, seat, account, repo),
-            trouble=troubles.get(repo.name) if repo else None,
+            trouble=troubles.trouble(db, seat, repo, now) if repo else None,
             turn=turn,
             claim=turns.claim(db, turn, now) if turn else None,
             on_offer=bool(turn and item and _on_offer(seat, turn, item)),
@@ -138,7 +127,7 @@ def _with_host_evidence(situation: Situation, holder: Evidence) -> Seen:
         return seen
     vendor, turn = VENDORS.get(launch.agent), seen.turn
     activity = DRIVERS[launch.agent].activity(terminal) if seen.agent == "present" else "starting"
-    if vendor and turn and activity != "busy" and _may_be_limited(turn):
+    if vendor and activity != "busy" and (launch.chatting or (turn and _may_be_limited(turn))):
         resets_at = vendor.limit(terminal, situation.conversation, situation.context.now())
         seen = replace(seen, limit_shown=resets_at)
     if seen.agent != "present":
@@ -198,27 +187,18 @@ def _to_sit_in(repos: list[Repo], workable: list[str], launch: Launch | None) ->
     return max(repos, key=preference, default=None)
 
 
-def _trouble(db: Reader, seat: Seat, repo: Repo, now: float, rules: Housekeeping) -> Trouble | None:
-    backoff = seat.status.backoffs.get(repo.name)
-    if not backoff or backoff.inputs != failure_inputs(db, seat, repo):
-        return None
-    if seat.status.failed_launches.get(repo.name, 0) >= rules.launch_tries:
-        return Trouble(backoff.cause, backoff.failures, MAX_DELAY_SECONDS, tripped=True)
-    return Trouble(backoff.cause, backoff.failures, backoff.remaining(backoff.inputs, now))
-
-
 def _on_offer(seat: Seat, turn: Turn, item: Work) -> bool:
     same_repo = turn.repo == item.spec.repo and turn.repo in seat.spec.repos
     return same_repo and item.status.state == State.PENDING and not item.deleting
 
 
-def _hold(db: Reader, seat: Seat) -> Report | None:
+def _hold(db: Reader, seat: Seat, now: float) -> Report | None:
     if hold := next(iter(holds.on_seat(db, seat)), None):
         return Report("Reconciling", hold.reason, hold.message)
     room, launch = db.get(Room, LOCAL), db.get(Launch, seat.name)
     if room and seat.name in room.admitted:
         return None
-    if launch and launch.asleep and not is_wanted(db, seat):
+    if launch and launch.asleep and not troubles.is_wanted(db, seat, now):
         return Report("Ready", "Asleep")
     why = room.why if room else ""
     return Report("Reconciling", "OverCapacity" if why else "Starting", why)

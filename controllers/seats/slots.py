@@ -44,6 +44,12 @@ def _run(argv: Sequence[str], renew: Callable[[], None]) -> int:
         print(f"yard: cannot run {argv[0]}: {error.strerror}", file=sys.stderr)
         return 127
 
+    with suppress(OSError):  # The job has ended already.
+        # However this process ends, the pipe closes, and the job does not run on with no slot.
+        watcher = ("/bin/sh", "-c", "trap '' INT TERM HUP QUIT; read _; kill -KILL 0")
+        pipe, _ = os.pipe()
+        subprocess.Popen(watcher, stdin=pipe, process_group=job.pid)
+
     def pass_on(number: int, _: object = None) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(job.pid, number)

@@ -9,7 +9,7 @@ from schemas.errors import refusal
 from schemas.records import Hold
 from schemas.seat import Seat
 from schemas.source import Source
-from state import audit, holds, sources
+from state import audit, holds, limits, sources
 from state.records import Reader, Txn
 
 BY_PERSON = "person"
@@ -32,7 +32,7 @@ def suspend(context: Context, request: SuspendRequest) -> Named:
             txn.delete(Hold, hold.key)
             audit.record(txn, person, "spec.resumed", it.ref)
         if not request["suspend"]:
-            _close_breakers(txn, it.ref)
+            _try_again(txn, it.ref)
         if isinstance(it, Source):
             # Edits made while it was suspended are undone, even if no commit has come since.
             txn.put(it.with_status(applied_under=""))
@@ -65,10 +65,11 @@ def synced(context: Context, request: SyncedRequest) -> Waited:
     return Waited(met=met, hopeless=done and not met, message=message, final=done)
 
 
-def _close_breakers(txn: Txn, ref: str) -> None:
+def _try_again(txn: Txn, ref: str) -> None:
     for seat in txn.all(Seat):
         if ref in (seat.ref, seat.metadata.owner):
             txn.put(seat.with_status(backoffs={}, failed_launches={}))
+            limits.lift(txn, seat.spec.account_name)
 
 
 def _source(db: Reader, request: Named) -> Source:

@@ -171,3 +171,20 @@ def test_a_change_of_spec_rolls_through_the_seats(yard):
         eventually(lambda: len(restarts()) == 4)
         yard.wait("crew/crew")
         assert (restarts()[3] - restarts()[0]).total_seconds() > 1
+
+
+def test_a_message_to_a_busy_seat_reaches_its_next_conversation_despite_a_limit(yard):
+    def write_meanwhile(request):
+        yard.run("send", SEAT, "The ibis is away.")
+        return bash("touch a")
+
+    limit = adapter("claude").usage_limit(int(time.time()) + 7200)
+    with ModelServer([write_meanwhile, DONE, limit, say("Noted."), DONE]) as model:
+        start(yard, model, {"freshForEachItem": True})
+        yard.wait(yard.add("first"), "Landed")
+        yard.until_reason(SEAT, "Ready", "UsageLimit")
+        yard.run("resume", SEAT)
+        yard.wait(yard.add("second"))
+
+    assert model.transcript().count("The ibis is away.") == 1
+    assert "cut your last reply short" in model.transcript()

@@ -2,6 +2,8 @@
 
 import subprocess
 
+import psutil
+
 from controllers.host.git import Git
 from controllers.host.mirror import MAX_PACKS
 from tests.support.yard import crew, eventually, spec
@@ -44,9 +46,25 @@ def test_heavy_jobs_of_people_and_seats_take_turns(up):
 
 def test_a_seat_that_is_held_back_gets_the_place_of_one_with_nothing_to_do(up):
     up.apply(spec("Host", "local", capacity={"seats": 1}))
-    up.shop("touch a" + OK, replicas=2)
+    up.shop("touch a" + OK)
     up.wait(SEAT)
-    up.wait(up.add("a", seat="crew-bot-2"), "Landed")
+
+    def other(*command):
+        return spec("Seat", "zed", agent="command", command=command, repos=["shop"])
+
+    up.apply(other("no-such-program"))
+    ref = up.add("a", seat="zed")
+    eventually(lambda: up.events("seat/zed", "seat.failed"))
+    up.apply(other("bash", "-c", "touch a" + OK))
+    up.wait(ref, "Landed")
+
+
+def test_a_heavy_job_does_not_outlive_its_wrapper(up):
+    with subprocess.Popen([up.command, "heavy", "sleep", "60"], env=up.env) as wrapper:
+        eventually(lambda: len(psutil.Process(wrapper.pid).children()) == 2)
+        group = psutil.Process(wrapper.pid).children()
+        wrapper.kill()
+    eventually(lambda: all(not it.is_running() or it.status() == "zombie" for it in group))
 
 
 def test_a_new_clone_starts_with_what_the_setup_built_and_nothing_of_an_agents(yard):

@@ -91,6 +91,22 @@ def test_a_limited_seat_is_not_prompted_and_one_with_an_item_never_sleeps(seen):
     assert not (seen.turn and step == Verb.SLEEP)
 
 
+def test_an_old_failure_does_not_wake_a_sleeping_seat():
+    asleep = Seen(converses=True, holder="absent", launch=LAUNCH.but(asleep=True, settled=True))
+    assert verb(asleep, trouble=Trouble("", 1, 0)) == Verb.WAIT
+    assert verb(asleep, work_waiting=True) == Verb.OFFER
+
+
+def test_a_seat_that_loses_its_place_finishes_its_reply():
+    assert verb(IDLE, hold=HOLD, activity="busy") == Verb.WAIT
+
+
+def test_a_message_whose_enter_is_lost_holds_the_next_prompt_back():
+    typed = replace(IDLE, message=MAIL.but(launch="1", since=NOW, presses=1), work_waiting=True)
+    steps = [verb(typed, later) for later in (1, 3, 31)]
+    assert steps == [Verb.WAIT, Verb.DELIVER_MESSAGE, Verb.STOP_AS_FAILED]
+
+
 def test_a_limit_is_noted_before_the_exit_that_follows_it():
     assert verb(WORKING, agent="absent", limit_shown=NOW + 60) == Verb.HOLD_FOR_LIMIT
 

@@ -34,6 +34,11 @@ def test_load_keeps_more_from_starting_stops_none_and_says_why(change, cause):
     assert cause in why
 
 
+def test_one_samples_free_memory_is_given_out_once():
+    climate = after({"memory_free": 4 * GIB, "seats": 1})
+    assert [climate.allowance(running)[0] for running in (1, 2, 3)] == [3, 3, 3]
+
+
 def test_nothing_flaps_around_a_threshold():
     loads = [{"cpu_percent": percent} for percent in (80, 86, 80, 69)]
     assert [after(*loads[:n]).cpu_busy for n in (1, 2, 3, 4)] == [False, True, True, False]
