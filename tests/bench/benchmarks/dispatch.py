@@ -39,18 +39,19 @@ def claude_sampler():
         yield partial(yard.dispatch_seconds, yard.add_by_api, partial(acknowledged_at, yard))
 
 
-def staff_with_claude(yard, model):
+def staff_with_claude(yard, model, replicas=1):
     (yard.root / "key.txt").write_text("sk-ant-dummy-0123456789abcdefghij\n")
     binary = str(agent_clis.find("claude"))
     account = {"binary": binary, "baseUrl": model.url, "apiKeyFile": "key.txt"}
-    seats = [{"name": "dev", "agent": "claude", "account": "scripted"}]
+    seats = [{"name": "dev", "agent": "claude", "account": "scripted", "replicas": replicas}]
     yard.shop("true")
     yard.apply(
+        spec("Host", "local", capacity={"seats": replicas}),
         spec("Account", "scripted", agent="claude", **account),
         spec("Crew", "crew", repos=["shop"], seats=seats),
     )
     yard.wait("crew/crew")
-    yard.until_idle(1)
+    yard.until_idle(replicas)
 
 
 def acknowledged_at(yard, item):

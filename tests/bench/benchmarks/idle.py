@@ -1,16 +1,20 @@
 """The CPU that seats with nothing to do cost."""
 
+import sys
 import time
 
 from tests.bench import costs
-from tests.bench.report import Row, percent
+from tests.bench.benchmarks.dispatch import staff_with_claude
+from tests.bench.report import Row, megabytes, percent
 from tests.bench.sampling import Absent
 from tests.bench.yards import SILENT_AGENT, running_yard
+from tests.support import agent_clis
+from tests.support.model_server import ModelServer
 
 SEATS = 15
 SETTLE_SECONDS = 2
-# Three of CAO's four-second rounds of its seats.
-WINDOW_SECONDS = 12
+# Four of CAO's four-second rounds of its seats, and one of yard's samples of the host.
+WINDOW_SECONDS = 16
 
 
 def run(peers):
@@ -28,6 +32,32 @@ def run(peers):
         processes = [yard.daemon(), *yard.holders()]
         [ours] = shares_of_a_core(lambda: costs.cpu_seconds(*processes))
     yield Row("The same, with a silent agent alive in each", percent, ours, at_most=0.005)
+
+    if agent_clis.is_current():
+        yield from with_claude_code()
+
+
+def with_claude_code():
+    with ModelServer([]) as model, running_yard() as yard:
+        staff_with_claude(yard, model, SEATS)
+        daemon, holders, log = yard.daemon(), yard.holders(), yard.home / "yard.db-wal"
+        time.sleep(SETTLE_SECONDS)
+        written = log.stat().st_mtime_ns
+        [ours] = shares_of_a_core(lambda: costs.cpu_seconds(daemon, *holders))
+        assert (log.stat().st_mtime_ns, model.requests, daemon.children()) == (written, [], [])
+        yield Row("The same, with Claude Code idle in each", percent, ours, at_most=0.005)
+        yield Row("Daemon RSS then", megabytes, daemon.memory_info().rss, at_most=78e6)
+        if sys.platform == "linux":
+            own = [*holders, *(proxy for holder in holders for proxy in own_helpers(holder))]
+            each = sum(it.memory_full_info().pss for it in own) / SEATS
+            yield Row("PSS of yard's own per seat then", megabytes, each, at_most=20 * 2**20)
+
+
+def own_helpers(holder):
+    """The sandbox's launcher, its proxy and bubblewrap."""
+    return [
+        it for it in holder.children(recursive=True) if it.name().startswith(("python", "bwrap"))
+    ]
 
 
 def shares_of_a_core(*meters):
