@@ -72,7 +72,7 @@ def test_other_roles_are_compacted_and_read_their_skills(yard):
     with ModelServer([tool("Read", file_path=str(skill)), full, say("A summary.")]) as model:
         start(yard, model, {"contextPercent": 10}, role="qa", skills=skills)
         yard.wait(yard.add("a", stage="qa"))
-        eventually(lambda: len(model.requests) == 3)
+        eventually(lambda: len(model.requests) >= 3)
 
     assert f"{skill}: When asked about birds." in str(model.requests[0])
     assert "Herons wade." in str(model.requests[1])

@@ -13,6 +13,8 @@ from tests.support.model_server import ModelServer
 
 SEATS = 15
 SETTLE_SECONDS = 2
+# Claude Code goes on redrawing for about 12 s after it is ready.
+START_UP_SECONDS = 15
 # Four of CAO's four-second rounds of its seats, and one of yard's samples of the host.
 WINDOW_SECONDS = 16
 
@@ -41,7 +43,7 @@ def with_claude_code():
     with ModelServer([]) as model, running_yard() as yard:
         staff_with_claude(yard, model, SEATS)
         daemon, holders, log = yard.daemon(), yard.holders(), yard.home / "yard.db-wal"
-        time.sleep(SETTLE_SECONDS)
+        time.sleep(START_UP_SECONDS)
         written = log.stat().st_mtime_ns
         [ours] = shares_of_a_core(lambda: costs.cpu_seconds(daemon, *holders))
         assert (log.stat().st_mtime_ns, model.requests, daemon.children()) == (written, [], [])
