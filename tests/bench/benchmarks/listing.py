@@ -15,7 +15,6 @@ def run(peers):
         samplers = {}
         for yard, seats in ((small, RUNNING_SEATS), (large, 100)):
             yard.apply(spec("Host", "local", capacity={"seats": RUNNING_SEATS}))
-            yard.apply(spec("Host", "local", capacity={"seats": seats}))
             yard.shop("true", replicas=seats)
             yard.until_idle(RUNNING_SEATS)
             for command in ("get seats", "status"):
