@@ -52,10 +52,12 @@ class Capacity:
         if self._climate and time.monotonic() - self._sampled_at < SAMPLE_SECONDS:
             return self._climate
         with self.context.store.read() as db:
-            running, agents = len(_running(db)), [it.process for it in db.all(Launch)]
+            running = len(_running(db))
         sample, self._sampled_at = self._sampler.take(running), time.monotonic()
         self._climate = (self._climate or Climate(sample)).after(sample)
         if self._climate.thermal_factor < 1:
+            with self.context.store.read() as db:
+                agents = [launch.process for launch in db.all(Launch)]
             running_checks = self.context.jobs.running(checks.JOB_PREFIX)
             heat.renice([run.process for run in running_checks], agents)
         return self._climate

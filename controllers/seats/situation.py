@@ -86,7 +86,8 @@ def observe(context: Context, name: str) -> Situation | None:
             return None
         launch, turn = db.get(Launch, name), db.get(Turn, name)
         account = db.get(Account, seat.spec.account_name or "")
-        repos, workable = troubles.fetched_repos(db, seat), troubles.workable_repos(db, seat, now)
+        repos = troubles.fetched_repos(db, seat)
+        workable = troubles.workable_repos(db, seat, repos, now)
         housekeeping = troubles.housekeeping(db)
         repo = db.get(Repo, turn.repo) if turn else _to_sit_in(repos, workable, launch)
         item = db.get(Work, turn.work) if turn else None

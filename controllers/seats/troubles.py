@@ -29,13 +29,13 @@ def fetched_repos(db: Reader, seat: Seat) -> list[Repo]:
     ]
 
 
-def workable_repos(db: Reader, seat: Seat, now: float) -> list[str]:
-    troubles = ((it.name, trouble(db, seat, it, now)) for it in fetched_repos(db, seat))
+def workable_repos(db: Reader, seat: Seat, repos: list[Repo], now: float) -> list[str]:
+    troubles = ((it.name, trouble(db, seat, it, now)) for it in repos)
     return [name for name, found in troubles if not (found and found.wait_seconds)]
 
 
 def is_wanted(db: Reader, seat: Seat, now: float) -> bool:
-    repos = workable_repos(db, seat, now)
+    repos = workable_repos(db, seat, fetched_repos(db, seat), now)
     return bool(repos and (messages.waiting(db, seat.name) or queue.next_for(db, seat, repos)))
 
 

@@ -15,7 +15,6 @@ from reconciler.api import lookup
 from schemas.account import Account
 from schemas.api import LoginCommand, Logs, Named, Nothing, SendRequest, Sent, Slot, SlotRequest
 from schemas.errors import refusal
-from schemas.seat import Seat
 from state import messages, objects
 from state.records import Txn
 from state.redact import redact
@@ -33,8 +32,7 @@ def send(context: Context, request: SendRequest) -> Sent:
     person = lookup.operator()
 
     def write(txn: Txn) -> Sent:
-        if not isinstance(seat := lookup.existing(txn, request["ref"]), Seat):
-            raise refusal(f"{seat.ref} is not a Seat", "see `yard get seats`")
+        seat = lookup.seat(txn, request["ref"])
         return Sent(ref=seat.ref, id=messages.send(txn, person, seat, request["text"]))
 
     return context.store.write(write)

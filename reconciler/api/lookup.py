@@ -5,6 +5,7 @@ import getpass
 from schemas.errors import closest, refusal
 from schemas.kinds import KINDS, find_kind
 from schemas.objects import Object
+from schemas.seat import Seat
 from state import objects
 from state.records import Reader
 
@@ -36,6 +37,13 @@ def existing(db: Reader, ref: str) -> Object:
     meant = closest(name, objects.recent_names(db, kind, MAX_NAMES_COMPARED))
     fix = f'did you mean "{meant}"?' if meant else f"see `yard get {kind.plural}`"
     raise refusal(f"{kind.__name__.lower()}/{name} does not exist", fix)
+
+
+def seat(db: Reader, ref: str) -> Seat:
+    """By `seat/NAME` or a bare name."""
+    if not isinstance(found := existing(db, ref if "/" in ref else f"seat/{ref}"), Seat):
+        raise refusal(f"{found.ref} is not a Seat", "see `yard get seats`")
+    return found
 
 
 def operator() -> str:

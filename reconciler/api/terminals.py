@@ -5,15 +5,12 @@ from controllers.seats.desk import Desk
 from reconciler.api import lookup
 from schemas.api import Named, Screen
 from schemas.errors import refusal
-from schemas.seat import Seat
 from state.redact import redact
 
 
 def screen(context: Context, request: Named) -> Screen:
     with context.store.read() as db:
-        seat = lookup.existing(db, request["ref"])
-    if not isinstance(seat, Seat):
-        raise refusal(f"{seat.ref} is not a Seat", "see `yard get seats`")
+        seat = lookup.seat(db, request["ref"])
     desk = Desk(context.home, seat.name)
     holder, terminal = desk.holder(context.cells.tokens).observe()
     if holder == "absent" and desk.last_screen.exists():

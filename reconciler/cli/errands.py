@@ -22,7 +22,7 @@ def send(seat: str, text: tuple[str, ...], format: str) -> None:
       yard send builders-dev-1 "The staging database is down today."
     """
     said = sys.stdin.read() if text == ("-",) else " ".join(text)
-    sent = Client().call(api.SEND({"ref": seat if "/" in seat else f"seat/{seat}", "text": said}))
+    sent = Client().call(api.SEND({"ref": seat, "text": said}))
     if format == "json":
         output.show_json(sent)
     else:

@@ -63,4 +63,4 @@ def attach(seat: str, read_only: bool) -> None:
 
 
 def _look(client: Client, seat: str) -> api.Screen:
-    return client.call(api.SCREEN({"ref": seat if "/" in seat else f"seat/{seat}"}))
+    return client.call(api.SCREEN({"ref": seat}))

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from controllers.seats.drivers.menus import has_input_box, key_towards
+from controllers.seats.drivers.menus import has_input_box, key_towards, unrecognised
 from controllers.seats.drivers.protocol import Key
 from controllers.seats.holder.client import Terminal
 from controllers.seats.seen import Activity
@@ -24,7 +24,7 @@ def activity(terminal: Terminal) -> Activity:
         return "busy"
     if has_input_box(terminal, GLYPH):
         return "idle" if terminal.bracketed_paste else "starting"
-    return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
+    return unrecognised(terminal)
 
 
 def key_for(terminal: Terminal) -> Key | None:

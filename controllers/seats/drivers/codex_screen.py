@@ -2,7 +2,7 @@
 
 import re
 
-from controllers.seats.drivers.menus import has_input_box, key_towards
+from controllers.seats.drivers.menus import has_input_box, key_towards, unrecognised
 from controllers.seats.drivers.protocol import Key
 from controllers.seats.holder.client import Terminal
 from controllers.seats.seen import Activity
@@ -18,7 +18,7 @@ def activity(terminal: Terminal) -> Activity:
     if has_input_box(terminal, GLYPH):
         # The box is drawn while it still loads, but the title only afterwards.
         return "idle" if terminal.title and terminal.bracketed_paste else "starting"
-    return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
+    return unrecognised(terminal)
 
 
 def key_for(terminal: Terminal) -> Key | None:

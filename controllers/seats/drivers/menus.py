@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from controllers.seats.drivers.protocol import Key
 from controllers.seats.holder.client import Terminal
+from controllers.seats.seen import Activity
 
 
 def has_input_box(terminal: Terminal, glyph: str) -> bool:
@@ -25,3 +26,8 @@ def key_towards(labels: Container[str], terminal: Terminal, glyph: str) -> Key |
     if not (wanted and chosen) or abs(distance := wanted[-1] - chosen[-1]) > 3:
         return None
     return "enter" if distance == 0 else "down" if distance > 0 else "up"
+
+
+def unrecognised(terminal: Terminal) -> Activity:
+    """A screen with no input box waits for an answer once it has stopped changing."""
+    return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"

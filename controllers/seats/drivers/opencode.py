@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from controllers.seats.drivers import opencode_hooks, opencode_records
+from controllers.seats.drivers.menus import unrecognised
 from controllers.seats.drivers.opencode_account import (
     LOGIN,
     Model,
@@ -100,7 +101,7 @@ class OpenCode:
             return "busy"
         if "Build" in footer and "No provider selected" not in footer:
             return "idle" if terminal.bracketed_paste else "starting"
-        return "dialog" if terminal.quiet_seconds > 3 and any(terminal.lines) else "starting"
+        return unrecognised(terminal)
 
     def key_for(self, terminal: Terminal) -> Key | None:
         return None
