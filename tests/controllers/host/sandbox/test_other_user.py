@@ -64,7 +64,8 @@ def test_the_environment_arrives_whole(sudo):
 
 
 def test_it_runs_as_the_user_with_no_value_in_any_argv(sudo):
-    command = other_user.wrap(NOBODY, ["/bin/sh", "-c", "id -u; read line; exit 7"])
+    # Echoed by the shell, so that `id` has gone before the processes are listed.
+    command = other_user.wrap(NOBODY, ["/bin/sh", "-c", "echo $(id -u); read line; exit 7"])
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env={"KEY": "canary"}, cwd="/", **pipes) as child:
         assert int(child.stdout.readline()) == pwd.getpwnam("nobody").pw_uid
